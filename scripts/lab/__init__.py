@@ -1,0 +1,1 @@
+"""Real BMC simulators, gmonds and Xen hosts for Lifeboat's tests. docs/lab.md is the guide."""

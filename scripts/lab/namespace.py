@@ -1,0 +1,77 @@
+"""Where sockets and processes are made: this machine's network, or a private one.
+
+Linux ties both a network namespace and the parent-death signal to a thread. So each Namespace
+keeps one thread, which makes all of its sockets and processes. However that thread ends, the
+kernel kills the processes, and a private namespace, having no name, vanishes with them.
+"""
+
+import ctypes
+import os
+import socket
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+CLONE_NEWNET = 0x40000000
+LOOPBACK = "127.0.0.1"
+
+
+class Namespace:
+    """This machine's own network."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1)
+
+    def spawn(self, command: Sequence[str | Path], log: Path) -> subprocess.Popen[bytes]:
+        """Start a process that cannot outlive us. Ctrl-C reaches it only through our clean-up."""
+        def start() -> subprocess.Popen[bytes]:
+            with log.open("ab") as output:
+                return subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *command],
+                                        stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                        start_new_session=True)
+        return self._thread.submit(start).result()
+
+    def connect(self, address: str, port: int, timeout: float) -> socket.socket:
+        connection = self._thread.submit(socket.socket).result()
+        try:
+            connection.settimeout(timeout)
+            connection.connect((address, port))
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    def free_port(self, kind: socket.SocketKind = socket.SOCK_STREAM) -> int:
+        with self._thread.submit(socket.socket, socket.AF_INET, kind).result() as probe:
+            probe.bind((LOOPBACK, 0))
+            return int(probe.getsockname()[1])
+
+
+class PrivateNamespace(Namespace):
+    """A network of its own, with no way out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread.submit(_leave_network).result()
+        self.ip("link set lo up")
+
+    def ip(self, *commands: str) -> None:
+        """Run ip(8) commands."""
+        batch = "".join(f"{command}\n" for command in commands).encode()
+        self._thread.submit(
+            lambda: subprocess.check_output(["ip", "-batch", "-"], input=batch)).result()
+
+    def close(self) -> None:
+        """Kill whatever still runs in the namespace."""
+        self._thread.shutdown()
+
+
+def _leave_network() -> None:
+    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET) != 0:
+        code = ctypes.get_errno()
+        raise OSError(code, f"cannot make a network namespace ({os.strerror(code)}): "
+                            "run as root, or under `unshare --map-root-user`")
+
+
+MACHINE = Namespace()
