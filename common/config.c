@@ -27,9 +27,11 @@ static void *keep(const Section *section, void *allocation)
 ConfigFile *config_file_open(const char *path, GError **error)
 {
     g_autofree char *text = config_text_load(path, error);
-    if (!text)
-        return NULL;
+    return text ? config_file_parse(path, text, error) : NULL;
+}
 
+ConfigFile *config_file_parse(const char *path, const char *text, GError **error)
+{
     g_autoptr(ConfigFile) file = g_new0(ConfigFile, 1);
     config_init(&file->config);
     file->path = g_strdup(path);

@@ -13,6 +13,9 @@ typedef struct ConfigFile ConfigFile;
 typedef struct config_setting_t Section;
 
 ConfigFile *config_file_open(const char *path, GError **error);
+
+/* For text that config_text_load() gave earlier. `path` only names it. */
+ConfigFile *config_file_parse(const char *path, const char *text, GError **error);
 void config_file_close(ConfigFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigFile, config_file_close)
 

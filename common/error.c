@@ -9,6 +9,8 @@ static GQuark error_domain(void)
 
 bool fail(GError **error, const char *format, ...)
 {
+    if (!error)
+        return false;
     va_list arguments;
     va_start(arguments, format);
     g_propagate_error(error, g_error_new_valist(error_domain(), 0, format, arguments));

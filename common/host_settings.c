@@ -57,8 +57,11 @@ bool host_settings_recognize(ConfigFile *file)
 HostSettings *host_settings_load(const char *path, GError **error)
 {
     ConfigFile *file = config_file_open(path, error);
-    if (!file)
-        return NULL;
+    return file ? host_settings_read(file, error) : NULL;
+}
+
+HostSettings *host_settings_read(ConfigFile *file, GError **error)
+{
     g_autoptr(HostSettings) settings = g_new0(HostSettings, 1);
     settings->file = file;
 

@@ -49,5 +49,8 @@ typedef struct {
 bool host_settings_recognize(ConfigFile *file);
 
 HostSettings *host_settings_load(const char *path, GError **error);
+
+/* Takes the file, also when it fails. */
+HostSettings *host_settings_read(ConfigFile *file, GError **error);
 void host_settings_free(HostSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostSettings, host_settings_free)
