@@ -1,0 +1,10 @@
+/* Decides when a climb towards a critical limit is worth a warning, and how grave a one. */
+#pragma once
+
+#include "predictor/sensor.h"
+
+/* Brings the sensor's forecast up to its newest reading. `fans` is the host's worst fan's. */
+void forecast_update(Sensor *sensor, FanCondition fans);
+
+/* Seconds from the newest reading until the limit, for a sensor that has a forecast. */
+double forecast_time_left(const Sensor *sensor);
