@@ -49,11 +49,12 @@ class Namespace:
 
 
 class PrivateNamespace(Namespace):
-    """A network of its own, with no way out."""
+    """A network of its own, with no way out. Other processes can join it through `path`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._thread.submit(_leave_network).result()
+        self._thread.submit(_call_libc, "unshare", CLONE_NEWNET).result()
+        self.path = self._thread.submit(Path("/proc/thread-self").resolve).result() / "ns/net"
         self.ip("link set lo up")
 
     def ip(self, *commands: str) -> None:
@@ -67,11 +68,20 @@ class PrivateNamespace(Namespace):
         self._thread.shutdown()
 
 
-def _leave_network() -> None:
-    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET) != 0:
+class JoinedNamespace(Namespace):
+    """Another process's private network."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        with path.open() as namespace:
+            self._thread.submit(_call_libc, "setns", namespace.fileno(), CLONE_NEWNET).result()
+
+
+def _call_libc(function: str, *arguments: int) -> None:
+    if ctypes.CDLL(None, use_errno=True)[function](*arguments) != 0:
         code = ctypes.get_errno()
-        raise OSError(code, f"cannot make a network namespace ({os.strerror(code)}): "
-                            "run as root, or under `unshare --map-root-user`")
+        raise OSError(code, f"{function}: {os.strerror(code)}. "
+                            "The lab needs root, or `unshare --map-root-user`")
 
 
 MACHINE = Namespace()

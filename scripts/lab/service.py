@@ -9,11 +9,11 @@ from typing import Self
 from .namespace import Namespace
 from .waiting import wait_for
 
-START_TIMEOUT = 20
-
 
 class Service(ABC):
     """Runs for the length of a `with` block, and keeps its files in `folder`."""
+
+    start_timeout = 20
 
     def __init__(self, folder: Path, namespace: Namespace) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -45,16 +45,18 @@ class Service(ABC):
     def pid(self) -> int:
         return self._live_process().pid
 
-    def start(self, timeout: float = START_TIMEOUT) -> None:
+    def start(self) -> None:
         """Return once the program serves."""
         if self.running:
             raise RuntimeError(f"{type(self).__name__} in {self.folder} is already running")
         self._process = self._namespace.spawn(self._command_line(), self.log)
         try:
             wait_for(f"{type(self).__name__} in {self.folder} to start",
-                     lambda: self._live_process() and self._is_ready(), timeout, pause=0.05)
-        except BaseException:
+                     lambda: self._live_process() and self._is_ready(), self.start_timeout,
+                     pause=0.05)
+        except BaseException as error:
             self.stop()
+            error.add_note(self.log.read_text(errors="replace")[-2000:])
             raise
 
     def stop(self) -> None:
@@ -72,5 +74,4 @@ class Service(ABC):
     def _live_process(self) -> subprocess.Popen[bytes]:
         if self._process and self.running:
             return self._process
-        last_words = self.log.read_text(errors="replace")[-2000:] if self._process else ""
-        raise RuntimeError(f"{type(self).__name__} in {self.folder} is not running\n{last_words}")
+        raise RuntimeError(f"{type(self).__name__} in {self.folder} is not running")
