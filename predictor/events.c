@@ -13,11 +13,11 @@ static void event_clear(LoggedEvent *event)
     g_free(event->text);
 }
 
-void event_log_clear(EventLog *log)
+void recent_events_clear(RecentEvents *recent)
 {
-    for (size_t i = 0; i < log->count; i++)
-        event_clear(&log->events[i]);
-    *log = (EventLog){0};
+    for (size_t i = 0; i < recent->count; i++)
+        event_clear(&recent->events[i]);
+    *recent = (RecentEvents){0};
 }
 
 static Health health_at(const LoggedEvent *event, double now)
@@ -33,20 +33,21 @@ static bool outweighs(const LoggedEvent *one, const LoggedEvent *other, double n
 }
 
 /* The same sensor's last event, or else a free place, or else the event that matters least. */
-static LoggedEvent *place_for(EventLog *log, const LoggedEvent *event)
+static LoggedEvent *place_for(RecentEvents *recent, const LoggedEvent *event)
 {
-    LoggedEvent *least = log->events;
-    for (LoggedEvent *old = log->events; old < log->events + log->count; old++) {
+    LoggedEvent *least = recent->events;
+    for (LoggedEvent *old = recent->events; old < recent->events + recent->count; old++) {
         if (g_str_equal(old->sensor_name, event->sensor_name) &&
             g_str_equal(old->kind, event->kind))
             return old;
         if (outweighs(least, old, event->time))
             least = old;
     }
-    return log->count < MAX_EVENTS ? &log->events[log->count++] : least;
+    return recent->count < MAX_EVENTS ? &recent->events[recent->count++] : least;
 }
 
-void event_log_add(EventLog *log, const Policy *policy, double time, const HostEvent *event)
+void recent_events_add(RecentEvents *recent, const Policy *policy, double time,
+                       const HostEvent *event)
 {
     if (!event->critical)
         return;
@@ -59,7 +60,7 @@ void event_log_add(EventLog *log, const Policy *policy, double time, const HostE
     };
     logged.health = health_after_event(policy, logged.kind, logged.sensor_name);
 
-    LoggedEvent *place = place_for(log, &logged);
+    LoggedEvent *place = place_for(recent, &logged);
     if (!place->text || outweighs(&logged, place, time)) {
         event_clear(place);
         *place = logged;
@@ -68,16 +69,17 @@ void event_log_add(EventLog *log, const Policy *policy, double time, const HostE
     }
 }
 
-void event_log_set_policy(EventLog *log, const Policy *policy)
+void recent_events_set_policy(RecentEvents *recent, const Policy *policy)
 {
-    for (LoggedEvent *event = log->events; event < log->events + log->count; event++)
+    for (LoggedEvent *event = recent->events; event < recent->events + recent->count; event++)
         event->health = health_after_event(policy, event->kind, event->sensor_name);
 }
 
-const LoggedEvent *event_log_worst(const EventLog *log, double now)
+const LoggedEvent *recent_events_worst(const RecentEvents *recent, double now)
 {
     const LoggedEvent *worst = NULL;
-    for (const LoggedEvent *event = log->events; event < log->events + log->count; event++) {
+    for (const LoggedEvent *event = recent->events; event < recent->events + recent->count;
+         event++) {
         if (health_at(event, now) != HEALTH_HEALTHY && (!worst || outweighs(event, worst, now)))
             worst = event;
     }

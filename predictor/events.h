@@ -18,11 +18,12 @@ typedef struct {
 typedef struct {
     LoggedEvent events[MAX_EVENTS];
     size_t count;
-} EventLog;
+} RecentEvents;
 
-void event_log_clear(EventLog *log);
-void event_log_add(EventLog *log, const Policy *policy, double time, const HostEvent *event);
-void event_log_set_policy(EventLog *log, const Policy *policy);
+void recent_events_clear(RecentEvents *recent);
+void recent_events_add(RecentEvents *recent, const Policy *policy, double time,
+                       const HostEvent *event);
+void recent_events_set_policy(RecentEvents *recent, const Policy *policy);
 
 /* The gravest event that still counts, or NULL. */
-const LoggedEvent *event_log_worst(const EventLog *log, double now);
+const LoggedEvent *recent_events_worst(const RecentEvents *recent, double now);

@@ -14,18 +14,22 @@ typedef enum {
 } Support;
 
 static const struct {
-    double min_span;     /* seconds */
-    double pace_benefit; /* of the doubt: rounded readings make a straight climb look bent */
+    double min_span; /* seconds */
     Health health;
 } demands[] = {
-    [SUPPORT_NONE] = {90, 0, HEALTH_SUSPECT},
-    [SUPPORT_SOME] = {40, 0, HEALTH_FAILING},
-    [SUPPORT_STRONG] = {10, 0.1, HEALTH_FAILING},
+    [SUPPORT_NONE] = {90, HEALTH_SUSPECT},
+    [SUPPORT_SOME] = {40, HEALTH_FAILING},
+    [SUPPORT_STRONG] = {10, HEALTH_FAILING},
 };
 
 /* Less change than this is noise or rounding. */
 static const double MIN_DEGREES = 4;
 static const double MIN_SHARE_OF_VOLTAGE = 0.015;
+
+/* How far rounding can lower the pace of the smallest climb that counts. */
+static const double ROUNDING_BEND = 0.15;
+
+static const double CLEARLY_STEEPER = 1.5;
 
 /* Against flapping, a forecast outlasts its evidence, and stands further out than it starts. */
 static const double MIN_HOLD_SECONDS = 60;
@@ -41,67 +45,94 @@ static Support support_for(const Sensor *sensor, LimitId limit, FanCondition fan
     return warned || fans == FAN_DOUBTFUL ? SUPPORT_SOME : SUPPORT_NONE;
 }
 
+static double least_change(const Criteria *criteria, const Climb *climb)
+{
+    bool degrees = criteria->quantity == QUANTITY_TEMPERATURE;
+    return degrees ? MIN_DEGREES : MIN_SHARE_OF_VOLTAGE * fabs(climb->projected);
+}
+
 static bool is_sustained(const Criteria *criteria, const Climb *climb, Support support)
 {
-    if (climb->span < demands[support].min_span || climb->span > criteria->forecast_window)
-        return false;
-    if (criteria->quantity == QUANTITY_TEMPERATURE)
-        return climb->change >= MIN_DEGREES;
-    return fabs(climb->change) >= MIN_SHARE_OF_VOLTAGE * fabs(climb->projected);
+    bool cooling = criteria->quantity == QUANTITY_TEMPERATURE && climb->slope < 0;
+    return !cooling && fabs(climb->change) >= least_change(criteria, climb) &&
+           climb->span >= demands[support].min_span && climb->span <= criteria->forecast_window;
 }
 
-static bool arrives_in_time(const Sensor *sensor, const Climb *climb, LimitId limit,
-                            Support support)
+static LimitId limit_ahead(const Climb *climb)
 {
-    const Criteria *criteria = &sensor->criteria;
-    double horizon = criteria->forecast_horizon;
-    if (sensor->state.forecast.health != HEALTH_HEALTHY)
+    return climb->slope > 0 ? CRITICAL_ABOVE : CRITICAL_BELOW;
+}
+
+/* By the reading or by the climb, whichever is further, so one wild reading brings no alarm. */
+static double distance_to_limit(const Sensor *sensor, const Climb *climb)
+{
+    LimitId limit = limit_ahead(climb);
+    return fmax(headroom(&sensor->criteria, limit, sensor->state.reading.value),
+                headroom(&sensor->criteria, limit, climb->projected));
+}
+
+static bool is_standing(const Sensor *sensor, Support support)
+{
+    return sensor->state.forecast.health >= demands[support].health;
+}
+
+static bool levels_off(const Sensor *sensor, const Climb *climb, Support support)
+{
+    /* Rounding bends a small, straight climb. With good cause for worry, allow for that. */
+    double pace = climb->pace;
+    if (support == SUPPORT_STRONG || is_standing(sensor, support))
+        pace += ROUNDING_BEND * least_change(&sensor->criteria, climb) / fabs(climb->change);
+    return climb_reach(climb, pace) < distance_to_limit(sensor, climb);
+}
+
+static bool arrives_in_time(const Sensor *sensor, const Climb *climb, Support support)
+{
+    double horizon = sensor->criteria.forecast_horizon;
+    if (is_standing(sensor, support))
         horizon *= STANDING_HORIZON_FACTOR;
-
-    /* The greater distance, so that one wild reading brings nothing nearer. */
-    double distance = fmax(headroom(criteria, limit, sensor->state.reading.value),
-                           headroom(criteria, limit, climb->projected));
-    return horizon > 0 && distance <= horizon * fabs(climb->slope) &&
-           distance <= climb_reach(climb, climb->pace + demands[support].pace_benefit);
+    return horizon > 0 && distance_to_limit(sensor, climb) <= horizon * fabs(climb->slope);
 }
 
-static Forecast judge_climb(const Sensor *sensor, const Climb *climb, FanCondition fans)
+static Forecast forecast_from(const Sensor *sensor, const Climb *climb, Support support)
 {
-    LimitId limit = climb->slope > 0 ? CRITICAL_ABOVE : CRITICAL_BELOW;
-    Support support = support_for(sensor, limit, fans);
-    if (!is_sustained(&sensor->criteria, climb, support) ||
-        !arrives_in_time(sensor, climb, limit, support))
-        return (Forecast){0};
-
+    LimitId limit = limit_ahead(climb);
     double now = sensor->state.reading.time;
     return (Forecast){
         .health = MIN(demands[support].health, sensor->criteria.limits[limit].health),
         .limit = limit,
         .slope = climb->slope,
         .confirmed = now,
+        .value = sensor->state.reading.value,
         .expires = now + fmax(climb->span, MIN_HOLD_SECONDS),
     };
 }
 
-/* Coarse scales come last and know the slope best, unless a finer one sees it steepen. */
-static bool supersedes(const Forecast *coarser, const Forecast *finer)
-{
-    if (coarser->health != finer->health)
-        return coarser->health > finer->health;
-    return 1.5 * fabs(coarser->slope) >= fabs(finer->slope);
-}
-
+/* A longer view knows the slope and the bend better, so a shorter counts only if it is steeper. */
 static Forecast judge_trend(const Sensor *sensor, FanCondition fans)
 {
     Climb climbs[TREND_SCALES];
-    size_t count = trend_climbs(sensor->trend, climbs);
-    Forecast gravest = {0};
-    for (size_t i = 0; i < count; i++) {
-        Forecast forecast = judge_climb(sensor, &climbs[i], fans);
-        if (supersedes(&forecast, &gravest))
-            gravest = forecast;
+    Forecast forecast = {0};
+    double known_slope = 0;
+    for (size_t i = trend_climbs(sensor->trend, climbs); i-- > 0;) {
+        const Climb *climb = &climbs[i];
+        Support support = support_for(sensor, limit_ahead(climb), fans);
+        if (fabs(climb->slope) <= known_slope || !is_sustained(&sensor->criteria, climb, support))
+            continue;
+        bool harmless = levels_off(sensor, climb, support);
+        if (!harmless && arrives_in_time(sensor, climb, support))
+            forecast = forecast_from(sensor, climb, support);
+        known_slope = (harmless ? 1 : CLEARLY_STEEPER) * fabs(climb->slope);
     }
-    return gravest;
+    return forecast;
+}
+
+/* Noise can hide a climb for a while, so a forecast stands while the readings keep half its pace.
+ */
+static bool has_lapsed(const Forecast *forecast, const Reading *reading)
+{
+    double elapsed = reading->time - forecast->confirmed;
+    double gained = (reading->value - forecast->value) / forecast->slope;
+    return elapsed < 0 || (reading->time > forecast->expires && gained < elapsed / 2);
 }
 
 void forecast_update(Sensor *sensor, FanCondition fans)
@@ -111,10 +142,9 @@ void forecast_update(Sensor *sensor, FanCondition fans)
 
     Forecast *standing = &sensor->state.forecast;
     Forecast fresh = judge_trend(sensor, fans);
-    double now = sensor->state.reading.time;
     if (fresh.health != HEALTH_HEALTHY && fresh.health == standing->health)
         fresh.expires = fmax(fresh.expires, standing->expires);
-    if (fresh.health >= standing->health || now > standing->expires || now < standing->confirmed)
+    if (fresh.health >= standing->health || has_lapsed(standing, &sensor->state.reading))
         *standing = fresh;
 }
 

@@ -29,7 +29,7 @@ void host_model_free(HostModel *model)
         sensor_clear(&model->sensors[i]);
     for (size_t i = 0; i < model->n_sources; i++)
         g_free(model->sources[i].name);
-    event_log_clear(&model->events);
+    recent_events_clear(&model->events);
     g_free(model->sensors);
     g_free(model->sources);
     g_free(model);
@@ -131,7 +131,7 @@ void host_model_set_policy(HostModel *model, const Policy *policy)
         sensor_set_policy(&model->sensors[i], policy);
     for (size_t i = 0; i < model->n_sources; i++)
         update_forecasts(model, &model->sources[i]);
-    event_log_set_policy(&model->events, policy);
+    recent_events_set_policy(&model->events, policy);
 }
 
 /* False for a row that newer ones have overtaken. */
@@ -173,7 +173,7 @@ void host_model_observe(HostModel *model, const char *source, double time, const
 
 void host_model_note_event(HostModel *model, double time, const HostEvent *event)
 {
-    event_log_add(&model->events, model->policy, time, event);
+    recent_events_add(&model->events, model->policy, time, event);
 }
 
 void host_model_reset(HostModel *model)
@@ -182,7 +182,7 @@ void host_model_reset(HostModel *model)
         sensor_reset(&model->sensors[i]);
     for (size_t i = 0; i < model->n_sources; i++)
         model->sources[i].rows_read = 0;
-    event_log_clear(&model->events);
+    recent_events_clear(&model->events);
 }
 
 /* A source that has given nothing is not waited for: it may be dead. */

@@ -20,7 +20,7 @@ struct HostModel {
     size_t n_sources;
     Sensor *sensors; /* of all sources */
     size_t n_sensors;
-    EventLog events;
+    RecentEvents events;
 };
 
 HostModel *host_model_new(const Policy *policy);

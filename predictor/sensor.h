@@ -11,6 +11,7 @@ typedef struct {
     LimitId limit;
     double slope;     /* units a second */
     double confirmed; /* when the readings last bore it out */
+    double value;     /* the reading then */
     double expires;
 } Forecast;
 

@@ -32,7 +32,7 @@ void trend_clear(Trend *trend);
 /* A time before the last one starts the trend afresh. */
 void trend_add(Trend *trend, double time, double value);
 
-/* The climbs that the newest reading still follows, at most one a scale. Returns how many. */
+/* The climbs that the newest reading still follows, finest scale first. Returns how many. */
 size_t trend_climbs(const Trend *trend, Climb climbs[TREND_SCALES]);
 
 /* How much further it goes, in either direction, if its pace is `pace`. May be infinite. */

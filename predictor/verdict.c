@@ -66,7 +66,7 @@ static Finding worst_finding(const HostModel *model, double now)
         if (sensor_is_current(&model->sensors[i], now))
             consider_sensor(&worst, &model->sensors[i]);
     }
-    const LoggedEvent *event = event_log_worst(&model->events, now);
+    const LoggedEvent *event = recent_events_worst(&model->events, now);
     if (event)
         consider(&worst, (Finding){event->health, CAUSE_EVENT, NAN, .event = event});
     return worst;
