@@ -97,13 +97,14 @@ static Forecast forecast_from(const Sensor *sensor, const Climb *climb, Support 
 {
     LimitId limit = limit_ahead(climb);
     double now = sensor->state.reading.time;
+    double time_left = distance_to_limit(sensor, climb) / fabs(climb->slope);
     return (Forecast){
         .health = MIN(demands[support].health, sensor->criteria.limits[limit].health),
         .limit = limit,
         .slope = climb->slope,
         .confirmed = now,
         .value = sensor->state.reading.value,
-        .expires = now + fmax(climb->span, MIN_HOLD_SECONDS),
+        .expires = now + fmax(MIN_HOLD_SECONDS, fmax(climb->span, time_left / 2)),
     };
 }
 

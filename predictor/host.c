@@ -99,16 +99,13 @@ void host_model_set_sensors(HostModel *model, const char *source, const SensorIn
     model->sensors = (Sensor *)g_array_free(all, false);
 }
 
-const Sensor *host_model_worst_fan(const HostModel *model, double now)
+WorstFan host_model_worst_fan(const HostModel *model, double now)
 {
-    const Sensor *worst = NULL;
-    FanCondition worst_condition = FAN_WELL;
+    WorstFan worst = {FAN_WELL, NULL};
     for (size_t i = 0; i < model->n_sensors; i++) {
         FanCondition condition = sensor_fan_condition(&model->sensors[i], now);
-        if (condition > worst_condition) {
-            worst = &model->sensors[i];
-            worst_condition = condition;
-        }
+        if (condition > worst.condition)
+            worst = (WorstFan){condition, &model->sensors[i]};
     }
     return worst;
 }
@@ -116,8 +113,7 @@ const Sensor *host_model_worst_fan(const HostModel *model, double now)
 /* Only for sensors read in the newest row: an old climb is no news, whatever the fans do now. */
 static void update_forecasts(HostModel *model, const Source *source)
 {
-    const Sensor *fan = host_model_worst_fan(model, source->time);
-    FanCondition fans = fan ? sensor_fan_condition(fan, source->time) : FAN_WELL;
+    FanCondition fans = host_model_worst_fan(model, source->time).condition;
     for (size_t i = source->first; i < source->first + source->n_sensors; i++) {
         if (model->sensors[i].state.reading.time == source->time)
             forecast_update(&model->sensors[i], fans);

@@ -26,5 +26,9 @@ struct HostModel {
 HostModel *host_model_new(const Policy *policy);
 void host_model_free(HostModel *model);
 
-/* The fan that is in the worst condition, or NULL if all are well. */
-const Sensor *host_model_worst_fan(const HostModel *model, double now);
+typedef struct {
+    FanCondition condition;
+    const Sensor *sensor; /* NULL if all are well */
+} WorstFan;
+
+WorstFan host_model_worst_fan(const HostModel *model, double now);

@@ -119,7 +119,7 @@ static void append_weak_fan(GString *text, const HostModel *model, const Sensor 
 
 static void append_support(GString *text, const HostModel *model, const Sensor *sensor, double now)
 {
-    const Sensor *fan = host_model_worst_fan(model, now);
+    const Sensor *fan = host_model_worst_fan(model, now).sensor;
     LimitId warning = limit_is_upper(sensor->state.forecast.limit) ? WARN_ABOVE : WARN_BELOW;
     if (fan && sensor->criteria.quantity == QUANTITY_TEMPERATURE)
         append_weak_fan(text, model, fan);

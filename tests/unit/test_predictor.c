@@ -414,9 +414,9 @@ static void a_lost_fan_and_a_rising_cpu_is_failing_early(G_GNUC_UNUSED void **st
     static const struct {
         double interval, slope, noise, deadline;
     } cases[] = {
-        {0.1, 0.4, 0, 20},        {1, 0.4, 0, 20},        {5, 0.4, 0, 25},
-        {1, 0.4, 0.7, 45},        {1, 0.5 / 60, 0, 4200}, {5, 0.5 / 60, 0.7, 4200},
-        {300, 0.5 / 60, 0, 4200},
+        {0.1, 0.4, 0, 20},       {1, 0.4, 0, 20},          {5, 0.4, 0, 25},
+        {1, 0.4, 0.7, 45},       {1, 0.5 / 60, 0, 4200},   {5, 0.5 / 60, 0.7, 4200},
+        {60, 0.5 / 60, 1, 4200}, {300, 0.5 / 60, 0, 4200},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (unsigned seed = 0; seed < SEEDS; seed++) {
