@@ -15,7 +15,7 @@ struct SeriesStore {
 
 typedef struct {
     Layout *layout;
-    Batch *filling; /* in the host's queue; NULL until the next row */
+    RowBatch *filling; /* in the host's queue; NULL until the next row */
 } Feed;
 
 struct HostSeries {
@@ -53,7 +53,7 @@ static void host_free(void *data)
     HostSeries *series = data;
     series_writer_free(series->writer);
     g_hash_table_unref(series->feeds);
-    g_queue_clear_full(&series->batches, batch_free);
+    g_queue_clear_full(&series->batches, row_batch_free);
     g_free(series);
 }
 
@@ -128,10 +128,10 @@ void series_add_row(HostSeries *series, const char *source, double time, const d
     if (!feed)
         return;
     if (!feed->filling) {
-        feed->filling = batch_new(feed->layout);
+        feed->filling = row_batch_new(feed->layout);
         g_queue_push_tail(&series->batches, feed->filling);
     }
-    batch_add_row(feed->filling, time, values);
+    row_batch_add_row(feed->filling, time, values);
 }
 
 void series_flush(HostSeries *series, SeriesFlushed *done, void *data)

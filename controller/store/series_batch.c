@@ -39,54 +39,54 @@ void layout_unref(void *layout)
     g_atomic_rc_box_release_full(layout, layout_clear);
 }
 
-Batch *batch_new(Layout *layout)
+RowBatch *row_batch_new(Layout *layout)
 {
-    Batch *batch = g_new(Batch, 1);
+    RowBatch *batch = g_new(RowBatch, 1);
     batch->layout = g_atomic_rc_box_acquire(layout);
     batch->numbers = g_array_new(false, false, sizeof(double));
     return batch;
 }
 
-void batch_free(void *data)
+void row_batch_free(void *data)
 {
-    Batch *batch = data;
+    RowBatch *batch = data;
     layout_unref(batch->layout);
     g_array_unref(batch->numbers);
     g_free(batch);
 }
 
-static size_t row_width(const Batch *batch)
+static size_t row_width(const RowBatch *batch)
 {
     return 1 + batch->layout->catalog->n_sensors;
 }
 
-static double *row_at(const Batch *batch, size_t row)
+static double *row_at(const RowBatch *batch, size_t row)
 {
     return &g_array_index(batch->numbers, double, row *row_width(batch));
 }
 
-void batch_add_row(Batch *batch, double time, const double *values)
+void row_batch_add_row(RowBatch *batch, double time, const double *values)
 {
     g_array_append_val(batch->numbers, time);
     g_array_append_vals(batch->numbers, values, batch->layout->catalog->n_sensors);
 }
 
-size_t batch_count_rows(const Batch *batch)
+size_t row_batch_count_rows(const RowBatch *batch)
 {
     return batch->numbers->len / row_width(batch);
 }
 
-double batch_time(const Batch *batch, size_t row)
+double row_batch_time(const RowBatch *batch, size_t row)
 {
     return *row_at(batch, row);
 }
 
-const double *batch_values(const Batch *batch, size_t row)
+const double *row_batch_values(const RowBatch *batch, size_t row)
 {
     return row_at(batch, row) + 1;
 }
 
-size_t batch_drop_oldest(Batch *batch, size_t numbers)
+size_t row_batch_drop_oldest(RowBatch *batch, size_t numbers)
 {
     size_t width = row_width(batch);
     size_t dropped = MIN((numbers + width - 1) / width * width, batch->numbers->len);
@@ -99,12 +99,12 @@ size_t batch_drop_oldest(Batch *batch, size_t numbers)
     return dropped;
 }
 
-bool batch_drop_outside(Batch *batch, double earliest, double latest)
+bool row_batch_drop_outside(RowBatch *batch, double earliest, double latest)
 {
-    size_t count = batch_count_rows(batch);
+    size_t count = row_batch_count_rows(batch);
     size_t kept = 0;
     for (size_t row = 0; row < count; row++) {
-        double time = batch_time(batch, row);
+        double time = row_batch_time(batch, row);
         if (time >= earliest && time <= latest)
             memmove(row_at(batch, kept++), row_at(batch, row), row_width(batch) * sizeof(double));
     }

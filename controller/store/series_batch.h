@@ -17,17 +17,17 @@ void layout_unref(void *layout);
 typedef struct {
     Layout *layout;
     GArray *numbers; /* each row is its time, then its values */
-} Batch;
+} RowBatch;
 
-Batch *batch_new(Layout *layout);
-void batch_free(void *data);
-void batch_add_row(Batch *batch, double time, const double *values);
-size_t batch_count_rows(const Batch *batch);
-double batch_time(const Batch *batch, size_t row);
-const double *batch_values(const Batch *batch, size_t row);
+RowBatch *row_batch_new(Layout *layout);
+void row_batch_free(void *data);
+void row_batch_add_row(RowBatch *batch, double time, const double *values);
+size_t row_batch_count_rows(const RowBatch *batch);
+double row_batch_time(const RowBatch *batch, size_t row);
+const double *row_batch_values(const RowBatch *batch, size_t row);
 
 /* Drops whole rows, oldest first, until at least `numbers` are gone. Returns how many are. */
-size_t batch_drop_oldest(Batch *batch, size_t numbers);
+size_t row_batch_drop_oldest(RowBatch *batch, size_t numbers);
 
 /* Drops each row whose time is not from `earliest` to `latest`. Returns whether there was one. */
-bool batch_drop_outside(Batch *batch, double earliest, double latest);
+bool row_batch_drop_outside(RowBatch *batch, double earliest, double latest);

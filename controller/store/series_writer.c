@@ -48,7 +48,7 @@ SeriesWriter *series_writer_new(const char *directory, const char *host, SeriesN
 
 void series_writer_free(SeriesWriter *writer)
 {
-    g_queue_clear_full(&writer->batches, batch_free);
+    g_queue_clear_full(&writer->batches, row_batch_free);
     g_clear_pointer(&writer->index, series_index_free);
     g_free(writer->host);
     g_free(writer->folder);
@@ -69,12 +69,12 @@ void series_writer_notify(const SeriesWriter *writer, const char *format, ...)
 static void accept_batches(SeriesWriter *writer, GQueue *batches)
 {
     bool bad_times = false;
-    for (Batch *batch; (batch = g_queue_pop_head(batches));) {
-        bad_times |= batch_drop_outside(batch, EARLIEST_TIME, time(NULL) + FUTURE_SECONDS - 1);
-        if (batch_count_rows(batch) > 0)
+    for (RowBatch *batch; (batch = g_queue_pop_head(batches));) {
+        bad_times |= row_batch_drop_outside(batch, EARLIEST_TIME, time(NULL) + FUTURE_SECONDS - 1);
+        if (row_batch_count_rows(batch) > 0)
             g_queue_push_tail(&writer->batches, batch);
         else
-            batch_free(batch);
+            row_batch_free(batch);
     }
     if (bad_times && !writer->has_bad_times)
         series_writer_notify(writer, "readings dated before 1980 or over an hour ahead are not "
@@ -109,17 +109,17 @@ static bool update_index(SeriesWriter *writer, GError **error)
             series_writer_notify(writer, "%s", notice);
     }
     for (GList *link = writer->batches.head; link; link = link->next) {
-        const Batch *batch = link->data;
+        const RowBatch *batch = link->data;
         if (!batch->layout->series)
             place_sensors(writer, batch->layout);
     }
     return !writer->index->unsaved || series_index_save(writer->index, error);
 }
 
-static const Batch *first_batch_for(const SeriesWriter *writer, const SeriesFile *file)
+static const RowBatch *first_batch_for(const SeriesWriter *writer, const SeriesFile *file)
 {
     for (GList *link = writer->batches.head; link; link = link->next) {
-        const Batch *batch = link->data;
+        const RowBatch *batch = link->data;
         for (size_t i = 0; i < batch->layout->catalog->n_sensors; i++) {
             if (batch->layout->series[i] && batch->layout->series[i]->file == file)
                 return batch;
@@ -139,7 +139,7 @@ static const char *const *ds_names_of(const SeriesFile *file)
 }
 
 static bool create_file(SeriesWriter *writer, SeriesFile *file, const char *path,
-                        const Batch *first, GError **error)
+                        const RowBatch *first, GError **error)
 {
     /* Someone may have removed the host's whole folder. */
     if (!g_file_test(writer->folder, G_FILE_TEST_IS_DIR) &&
@@ -147,7 +147,7 @@ static bool create_file(SeriesWriter *writer, SeriesFile *file, const char *path
         return false;
 
     double interval = first->layout->interval;
-    file->last_update = (time_t)(ceil(batch_time(first, 0)) - ceil(interval));
+    file->last_update = (time_t)(ceil(row_batch_time(first, 0)) - ceil(interval));
     return rrd_file_create(path, ds_names_of(file), interval, file->last_update, error);
 }
 
@@ -162,7 +162,7 @@ static bool retire_file(const SeriesWriter *writer, const char *path, const GErr
 }
 
 static bool prepare_file(SeriesWriter *writer, SeriesFile *file, const char *path,
-                         const Batch *first, GError **error)
+                         const RowBatch *first, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     RrdFileState state = rrd_file_inspect(path, ds_names_of(file), &file->last_update, &cause);
@@ -174,13 +174,13 @@ static bool prepare_file(SeriesWriter *writer, SeriesFile *file, const char *pat
            create_file(writer, file, path, first, error);
 }
 
-static void add_batch(RrdRows *rows, const Batch *batch, const SeriesFile *file)
+static void add_batch(RrdRows *rows, const RowBatch *batch, const SeriesFile *file)
 {
     const Layout *layout = batch->layout;
-    for (size_t row = 0; row < batch_count_rows(batch); row++) {
-        if (!rrd_rows_begin(rows, batch_time(batch, row), layout->interval))
+    for (size_t row = 0; row < row_batch_count_rows(batch); row++) {
+        if (!rrd_rows_begin(rows, row_batch_time(batch, row), layout->interval))
             continue;
-        const double *values = batch_values(batch, row);
+        const double *values = row_batch_values(batch, row);
         for (size_t i = 0; i < layout->catalog->n_sensors; i++) {
             if (layout->series[i] && layout->series[i]->file == file)
                 rrd_rows_set(rows, layout->series[i]->column, values[i]);
@@ -193,7 +193,7 @@ static bool update_file(const SeriesWriter *writer, SeriesFile *file, const char
 {
     g_autoptr(RrdRows) rows = rrd_rows_new(file->series->len, file->last_update);
     for (GList *link = writer->batches.head; link; link = link->next) {
-        const Batch *batch = link->data;
+        const RowBatch *batch = link->data;
         if (g_str_equal(batch->layout->source, file->source))
             add_batch(rows, batch, file);
     }
@@ -208,7 +208,7 @@ static bool write_file(SeriesWriter *writer, SeriesFile *file, GError **error)
         return true;
 
     file->inspected = false;
-    const Batch *first = first_batch_for(writer, file);
+    const RowBatch *first = first_batch_for(writer, file);
     if (!first)
         return true;
     file->inspected =
@@ -219,11 +219,11 @@ static bool write_file(SeriesWriter *writer, SeriesFile *file, GError **error)
 static void keep_batches_of(SeriesWriter *writer, GPtrArray *sources)
 {
     for (size_t left = writer->batches.length; left > 0; left--) {
-        Batch *batch = g_queue_pop_head(&writer->batches);
+        RowBatch *batch = g_queue_pop_head(&writer->batches);
         if (g_ptr_array_find_with_equal_func(sources, batch->layout->source, g_str_equal, NULL))
             g_queue_push_tail(&writer->batches, batch);
         else
-            batch_free(batch);
+            row_batch_free(batch);
     }
 }
 
@@ -244,7 +244,7 @@ static void bound_kept_rows(SeriesWriter *writer)
 {
     size_t kept = 0;
     for (GList *link = writer->batches.head; link; link = link->next)
-        kept += ((const Batch *)link->data)->numbers->len;
+        kept += ((const RowBatch *)link->data)->numbers->len;
 
     if (kept > MAX_KEPT_NUMBERS && !writer->is_dropping)
         series_writer_notify(writer,
@@ -254,10 +254,10 @@ static void bound_kept_rows(SeriesWriter *writer)
     writer->is_dropping = kept > MAX_KEPT_NUMBERS || (writer->is_dropping && kept > 0);
 
     while (kept > MAX_KEPT_NUMBERS) {
-        Batch *oldest = g_queue_peek_head(&writer->batches);
-        kept -= batch_drop_oldest(oldest, kept - MAX_KEPT_NUMBERS);
-        if (batch_count_rows(oldest) == 0)
-            batch_free(g_queue_pop_head(&writer->batches));
+        RowBatch *oldest = g_queue_peek_head(&writer->batches);
+        kept -= row_batch_drop_oldest(oldest, kept - MAX_KEPT_NUMBERS);
+        if (row_batch_count_rows(oldest) == 0)
+            row_batch_free(g_queue_pop_head(&writer->batches));
     }
 }
 
