@@ -12,13 +12,14 @@ from .network import Link
 from .node import BOOT_TIMEOUT, KERNEL_OPTIONS, Node
 from .service import Service
 
-# With a thread each, virtual CPUs spin waiting for siblings that this machine has descheduled.
-EMULATION = "tcg,thread=single"
+# Guests crash now and then, of an interrupt delivered twice, if virtual CPUs share one thread.
+EMULATION = "tcg,thread=multi"
 # PVH guests need nested paging. Richer models bring RDTSCP, on which guests crash under emulation.
 PROCESSOR = "qemu64,+svm,+npt"
 DOM0_MEMORY_MIB = 640
+# A dom0 with two CPUs is several times slower: each spins while the other is descheduled.
 XEN_OPTIONS = (f"console=com1 com1=115200 dom0_mem={DOM0_MEMORY_MIB}M,max:{DOM0_MEMORY_MIB}M "
-               "bootscrub=no spec-ctrl=no xpti=no pv-l1tf=no")
+               "dom0_max_vcpus=1 bootscrub=no spec-ctrl=no xpti=no pv-l1tf=no")
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .guest import Guest
+from .node import COMMAND_TIMEOUT
 from .waiting import wait_for
 
 LOG = "/tmp/job.log"
 STOP_FILE = "/tmp/job.stop"
 POLL_PAUSE = 0.5
+POLL_TIMEOUT = 5
 
 WORDS = 1 << 17
 STRIDE = 521
@@ -44,8 +46,8 @@ class Job:
                    f"-n {self.ranks} mpi-job {steps or 0} {STOP_FILE}")
         self._leader.run(f"rm -f {STOP_FILE}; exec >{LOG} 2>&1; ({mpiexec}; echo status $?) &")
 
-    def progress(self) -> Progress:
-        ending = self._leader.run(f"tail -n 30 {LOG}").stdout
+    def progress(self, timeout: float = COMMAND_TIMEOUT) -> Progress:
+        ending = self._leader.run(f"tail -n 30 {LOG}", timeout=timeout).stdout
         steps = re.findall(r"^step (\d+) longest stall ([\d.]+) s$", ending, re.MULTILINE)
         checksum = re.search(r"^checksum (\w{16})$", ending, re.MULTILINE)
         status = re.search(r"^status (\d+)$", ending, re.MULTILINE)
@@ -55,7 +57,7 @@ class Job:
 
     def wait_for_step(self, step: int, timeout: float = 120) -> Progress:
         def reached() -> Progress | None:
-            progress = self.progress()
+            progress = self.progress(POLL_TIMEOUT)
             if progress.steps >= step:
                 return progress
             if progress.status is not None:
@@ -66,7 +68,7 @@ class Job:
     def wait(self, timeout: float = 120) -> Progress:
         """Wait for the job to end well. One that has lost a guest hangs, so this times out."""
         def ended() -> Progress | None:
-            progress = self.progress()
+            progress = self.progress(POLL_TIMEOUT)
             return None if progress.status is None else progress
         result = wait_for("the job to end", ended, timeout, POLL_PAUSE)
         if result.status != 0:

@@ -27,9 +27,8 @@ def programs_using(folder: Path) -> list[str]:
     return [line.split()[0] for line in listing.splitlines() if str(folder) in line]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL],
-                         ids=lambda ending: ending.name)
-def test_nothing_outlives_the_lab(ending: signal.Signals, tmp_path: Path,
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_nothing_outlives_the_lab(ending: str, tmp_path: Path,
                                   monkeypatch: pytest.MonkeyPatch) -> None:
     subprocess.run([SCRIPTS.parent / "images" / "build"], check=True, timeout=IMAGE_BUILD_TIMEOUT)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
@@ -37,7 +36,7 @@ def test_nothing_outlives_the_lab(ending: signal.Signals, tmp_path: Path,
     try:
         wait_for("the host and its BMC to start",
                  lambda: {"qemu-system-x86_64", "ipmi_sim"} <= set(programs_using(tmp_path)), 30)
-        owner.send_signal(ending)
+        owner.send_signal(signal.Signals[ending])
         owner.wait(timeout=10)
     finally:
         owner.kill()
