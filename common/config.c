@@ -55,6 +55,11 @@ void config_file_close(ConfigFile *file)
     g_free(file);
 }
 
+const char *config_file_path(const ConfigFile *file)
+{
+    return file->path;
+}
+
 Section *config_file_root(ConfigFile *file)
 {
     return config_root_setting(&file->config);

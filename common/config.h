@@ -19,6 +19,7 @@ ConfigFile *config_file_parse(const char *path, const char *text, GError **error
 void config_file_close(ConfigFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigFile, config_file_close)
 
+const char *config_file_path(const ConfigFile *file);
 Section *config_file_root(ConfigFile *file);
 
 /* The error reads "FILE:LINE: cause". */

@@ -10,4 +10,5 @@ enum {
     DEFAULT_API_PORT = 7622,
     DEFAULT_MIGRATION_PORT = 7623,
     MAX_PORT = 65535,
+    HEARTBEAT_SECONDS = 3, /* the longest that dom0d is quiet towards the controller */
 };

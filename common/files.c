@@ -11,20 +11,26 @@ void descriptor_close(int *descriptor)
     *descriptor = -1;
 }
 
+bool file_sync(const char *path, GError **error)
+{
+    auto_close int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT || fail_errno(error, "cannot open %s", path);
+    return fsync(descriptor) == 0 || fail_errno(error, "cannot sync %s", path);
+}
+
 bool file_sync_name(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    auto_close int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno == ENOENT || fail_errno(error, "cannot open %s", folder);
-    return fsync(descriptor) == 0 || fail_errno(error, "cannot sync %s", folder);
+    return file_sync(folder, error);
 }
 
 bool file_write(const char *path, const void *data, size_t size, int mode, GError **error)
 {
-    return g_file_set_contents_full(path, data, size,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                    mode, error);
+    /* GLib's own "durable" flag would not tell us that syncing the folder failed. */
+    return g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, mode,
+                                    error) &&
+           file_sync(path, error) && file_sync_name(path, error);
 }
 
 bool file_remove(const char *path, GError **error)

@@ -7,7 +7,8 @@
 bool file_write(const char *path, const void *data, size_t size, int mode, GError **error);
 bool file_remove(const char *path, GError **error);
 
-/* Makes the latest change to this name in its folder durable. */
+/* The first syncs a file or folder, if it exists; the second, the folder that holds its name. */
+bool file_sync(const char *path, GError **error);
 bool file_sync_name(const char *path, GError **error);
 
 /* The content without white space around it, or NULL. For /proc, /sys and the like. */

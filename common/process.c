@@ -1,6 +1,7 @@
 #include "common/process.h"
 
 #include "common/defaults.h"
+#include "common/files.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -62,14 +63,18 @@ int process_failure(const GError *error)
     return EXIT_FAILURE;
 }
 
-int process_lock(const char *path, GError **error)
+int process_lock(const char *path, double patience, GError **error)
 {
-    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        return lock;
+    double deadline = monotonic_seconds() + patience;
+    auto_close int lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    while (lock >= 0) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+            return g_steal_fd(&lock);
+        if (errno != EWOULDBLOCK || monotonic_seconds() >= deadline)
+            break;
+        g_usleep(G_USEC_PER_SEC / 50);
+    }
     fail_errno(error, "cannot lock %s", path);
-    if (lock >= 0)
-        close(lock);
     return -1;
 }
 
@@ -80,7 +85,7 @@ bool process_claim_directory(const char *directory, GError **error)
 
     g_autofree char *path = g_build_filename(directory, "lock", NULL);
     g_autoptr(GError) cause = NULL;
-    if (process_lock(path, &cause) >= 0)
+    if (process_lock(path, 1, &cause) >= 0)
         return true;
     if (cause->code == EWOULDBLOCK)
         return fail(error, "another daemon is already using %s", directory);

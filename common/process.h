@@ -18,9 +18,9 @@ int process_failure(const GError *error);
 
 /*
  * Locks a file, creating it, until the descriptor is closed or the process ends.
- * Returns -1 with an error whose code is EWOULDBLOCK if another process holds it.
+ * Returns -1 with an error whose code is EWOULDBLOCK if another holds it for `patience` seconds.
  */
-int process_lock(const char *path, GError **error);
+int process_lock(const char *path, double patience, GError **error);
 
 /* Makes a daemon's private state folder and keeps every other daemon out of it. */
 bool process_claim_directory(const char *directory, GError **error);

@@ -27,6 +27,15 @@ void *wire_copy(const void *message)
                                      g_bytes_get_size(packed), g_bytes_get_data(packed, NULL));
 }
 
+bool wire_equal(const void *one, const void *other)
+{
+    if (!one || !other)
+        return one == other;
+    g_autoptr(GBytes) first = wire_pack(one);
+    g_autoptr(GBytes) second = wire_pack(other);
+    return g_bytes_equal(first, second);
+}
+
 void wire_set_string(char **field, const char *text)
 {
     char *copy = g_strdup(text ? text : "");
@@ -73,6 +82,19 @@ void *wire_unpack(const ProtobufCMessageDescriptor *type, const void *data, size
     return message;
 }
 
+bool wire_check_version(uint32_t version, const char *speaker, GError **error)
+{
+    return version == WIRE_VERSION ||
+           fail(error, "%s speaks protocol version %u, not %d: upgrade the older end", speaker,
+                version, WIRE_VERSION);
+}
+
+bool wire_check_size(size_t size, GError **error)
+{
+    return size <= WIRE_MAX_MESSAGE ||
+           fail(error, "a message of %zu bytes is over the limit of %d", size, WIRE_MAX_MESSAGE);
+}
+
 void wire_put(struct evbuffer *output, const void *message)
 {
     size_t size = protobuf_c_message_get_packed_size(message);
@@ -92,11 +114,7 @@ void *wire_take(struct evbuffer *input, const ProtobufCMessageDescriptor *type, 
     if (evbuffer_copyout(input, &length, sizeof length) != sizeof length)
         return NULL;
     size_t size = GUINT32_FROM_BE(length);
-    if (size > WIRE_MAX_MESSAGE) {
-        fail(error, "a message of %zu bytes is over the limit of %d", size, WIRE_MAX_MESSAGE);
-        return NULL;
-    }
-    if (evbuffer_get_length(input) < sizeof length + size)
+    if (!wire_check_size(size, error) || evbuffer_get_length(input) < sizeof length + size)
         return NULL;
 
     const uint8_t *frame = evbuffer_pullup(input, sizeof length + size);

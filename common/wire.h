@@ -30,6 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wire__PeerMessage, wire_free)
 /* An empty message on the heap. */
 void *wire_new(const ProtobufCMessageDescriptor *type);
 void *wire_copy(const void *message);
+bool wire_equal(const void *one, const void *other); /* either may be NULL */
 GBytes *wire_pack(const void *message);
 
 /* Every string in the result is valid UTF-8. */
@@ -44,6 +45,9 @@ void wire_set_string(char **field, const char *text);
     ((message)->field = \
          g_realloc_n((message)->field, (message)->n_##field + 1, sizeof *(message)->field), \
      (message)->field[(message)->n_##field++] = (value))
+
+bool wire_check_version(uint32_t version, const char *speaker, GError **error);
+bool wire_check_size(size_t size, GError **error);
 
 /* On a connection, each message follows its length as 32 big-endian bits. */
 void wire_put(struct evbuffer *output, const void *message);

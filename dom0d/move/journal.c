@@ -1,0 +1,139 @@
+#include "dom0d/move/journal.h"
+
+#include "common/files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    JOURNAL_VERSION = 1,
+};
+
+static const char RECORD[] = ".move";
+static const char LOCK[] = ".lock";
+static const char PEER_PHASE[] = ".peer";
+static const char PROGRESS[] = ".progress";
+
+char *journal_directory(const HostSettings *settings)
+{
+    return g_build_filename(settings->state_directory, "moves", NULL);
+}
+
+static char *path_of(const HostSettings *settings, const char *id, const char *suffix)
+{
+    g_autofree char *directory = journal_directory(settings);
+    return g_strdup_printf("%s/%s%s", directory, g_uuid_string_is_valid(id) ? id : "-", suffix);
+}
+
+char *journal_lock_path(const HostSettings *settings, const char *id)
+{
+    return path_of(settings, id, LOCK);
+}
+
+bool journal_has(const HostSettings *settings, const char *id)
+{
+    g_autofree char *path = path_of(settings, id, RECORD);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+Wire__MoveRecord *journal_load(const HostSettings *settings, const char *id, GError **error)
+{
+    g_autofree char *path = path_of(settings, id, RECORD);
+    g_autofree char *data = NULL;
+    size_t size;
+    if (!g_file_get_contents(path, &data, &size, error))
+        return NULL;
+
+    g_autoptr(Wire__MoveRecord) record =
+        wire_unpack(&wire__move_record__descriptor, data, size, NULL);
+    if (record && record->version > JOURNAL_VERSION)
+        fail(error, "%s is from a later version of Lifeboat", path);
+    else if (!record || !record->order || !g_str_equal(record->order->id, id))
+        fail(error, "%s is damaged", path);
+    else
+        return g_steal_pointer(&record);
+    return NULL;
+}
+
+GPtrArray *journal_load_all(const HostSettings *settings, GError **error)
+{
+    GPtrArray *records = g_ptr_array_new_with_free_func(wire_free);
+    g_autofree char *path = journal_directory(settings);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, error);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        if (!g_str_has_suffix(name, RECORD))
+            continue;
+        g_autofree char *id = g_strndup(name, strlen(name) - strlen(RECORD));
+        g_autoptr(GError) cause = NULL;
+        Wire__MoveRecord *record = journal_load(settings, id, &cause);
+        if (record)
+            g_ptr_array_add(records, record);
+        else if (error && !*error && !g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+            g_propagate_error(error, g_steal_pointer(&cause));
+    }
+    return records;
+}
+
+bool journal_store(const HostSettings *settings, const Wire__MoveRecord *record, GError **error)
+{
+    Wire__MoveRecord versioned = *record;
+    versioned.version = JOURNAL_VERSION;
+    g_autoptr(GBytes) data = wire_pack(&versioned);
+    g_autofree char *path = path_of(settings, record->order->id, RECORD);
+    return file_write(path, g_bytes_get_data(data, NULL), g_bytes_get_size(data), 0600, error);
+}
+
+void journal_forget(const HostSettings *settings, const char *id)
+{
+    const char *const suffixes[] = {PROGRESS, PEER_PHASE, LOCK, RECORD};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *path = path_of(settings, id, suffixes[i]);
+        unlink(path);
+    }
+}
+
+double journal_age(const HostSettings *settings, const char *id)
+{
+    g_autofree char *path = path_of(settings, id, RECORD);
+    struct stat status;
+    return stat(path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : 0;
+}
+
+static char *read_note(const HostSettings *settings, const char *id, const char *suffix)
+{
+    g_autofree char *path = path_of(settings, id, suffix);
+    return file_read_word("%s", path);
+}
+
+static void write_note(const HostSettings *settings, const char *id, const char *suffix,
+                       const char *text)
+{
+    g_autofree char *path = path_of(settings, id, suffix);
+    if (journal_has(settings, id))
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
+Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id)
+{
+    g_autofree char *name = read_note(settings, id, PEER_PHASE);
+    return name ? phase_from_name(name) : WIRE__PHASE__UNKNOWN;
+}
+
+void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase)
+{
+    if (phase > journal_peer_phase(settings, id))
+        write_note(settings, id, PEER_PHASE, phase_name(phase));
+}
+
+uint64_t journal_progress(const HostSettings *settings, const char *id)
+{
+    g_autofree char *bytes = read_note(settings, id, PROGRESS);
+    return bytes ? g_ascii_strtoull(bytes, NULL, 10) : 0;
+}
+
+void journal_note_progress(const HostSettings *settings, const char *id, uint64_t bytes)
+{
+    g_autofree char *text = g_strdup_printf("%" PRIu64, bytes);
+    write_note(settings, id, PROGRESS, text);
+}
