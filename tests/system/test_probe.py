@@ -40,6 +40,7 @@ READING_COMMANDS = {
     (0x0A, 0x20), (0x0A, 0x22), (0x04, 0x20), (0x04, 0x21), (0x04, 0x22),  # sensor records
 }
 SEND_MESSAGE = (0x06, 0x34)
+BROADCAST = b"\0"
 BUSY = b"\xc0"
 
 
@@ -144,7 +145,7 @@ class Relay:
     def _note(self, message):
         command = (message[1] >> 2, message[5])
         if command == SEND_MESSAGE:
-            self._note(message[7:])
+            self._note(message[7:].removeprefix(BROADCAST))
         else:
             self.commands.append(command)
 
@@ -203,7 +204,9 @@ def test_real_inventory_agrees_with_ipmitool(probe, real_bmc):
 
 def test_nothing_is_written_to_a_real_inventory(probe, real_bmc):
     with Relay(real_bmc) as relay:
-        assert probe(ipmi_settings(real_bmc, relay.port)).sensors
+        settings = ipmi_settings(real_bmc, relay.port)
+        assert probe(settings).sensors
+        assert probe(settings.replace("{", "{ scan_ipmb = true;")).sensors
     assert {GET_SENSOR_READING, GET_SEL_ENTRY} <= set(relay.commands)
     assert set(relay.commands) <= SESSION_COMMANDS | READING_COMMANDS
 

@@ -75,6 +75,8 @@ static bool build_catalog(IpmiSource *ipmi, GError **error)
         if (!sensor->event_only)
             WIRE_APPEND(&ipmi->catalog, sensors, sensor->described);
     }
+    if (ipmi->repository.records > 0 && !bmc_has_sensor_records(ipmi->bmc))
+        return fail(error, "it did not hand over its sensor records");
     if (ipmi->catalog.n_sensors > WIRE_MAX_SENSORS)
         return fail(error, "it has more than %d sensors", WIRE_MAX_SENSORS);
     return ipmi->catalog.n_sensors > 0 || fail(error, "it lists no sensors");
@@ -101,8 +103,6 @@ static bool list_sensors(IpmiSource *ipmi, int64_t deadline_us, GError **error)
     ipmi->repository = (Repository){0};
     if (!bmc_wait_for_sensors(ipmi->bmc, error) || !ask_repository(ipmi, &ipmi->repository, error))
         return false;
-    if (ipmi->repository.records > 0 && !bmc_has_sensor_records(ipmi->bmc))
-        return fail(error, "it did not hand over its sensor records");
     ipmi->listed_us = g_get_monotonic_time();
     return build_catalog(ipmi, error);
 }
