@@ -80,8 +80,7 @@ class JoinedNamespace(Namespace):
 def _call_libc(function: str, *arguments: int) -> None:
     if ctypes.CDLL(None, use_errno=True)[function](*arguments) != 0:
         code = ctypes.get_errno()
-        raise OSError(code, f"{function}: {os.strerror(code)}. "
-                            "The lab needs root, or `unshare --map-root-user`")
+        raise OSError(code, f"{function}: {os.strerror(code)}. The lab needs root")
 
 
 MACHINE = Namespace()
