@@ -1,6 +1,7 @@
 #include "common/config.h"
 
 #include "common/config_text.h"
+#include "common/text.h"
 
 #include <libconfig.h>
 #include <math.h>
@@ -213,10 +214,9 @@ int section_choice(Section *section, const char *key, const char *const *choices
     const char *text = section_string(section, key, NULL);
     if (!text)
         return fallback;
-    for (int i = 0; choices[i]; i++) {
-        if (g_ascii_strcasecmp(text, choices[i]) == 0)
-            return i;
-    }
+    int choice = text_index(choices, text, -1);
+    if (choice >= 0)
+        return choice;
     g_autofree char *list = g_strjoinv("\", \"", (char **)choices);
     section_reject(section, key, "'%s' is \"%s\" but must be one of \"%s\"", key, text, list);
     return fallback;

@@ -75,22 +75,27 @@ static bool read_limited(const char *path, GString *text, GError **error)
     return read;
 }
 
-char *config_text_load(const char *path, GError **error)
+char *config_text_read(const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (!read_limited(path, text, error))
         return NULL;
     g_string_append_c(text, '\n');
-
-    const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_EXTENDED | G_REGEX_DOTALL;
-    g_autoptr(GRegex) line_ends = g_regex_new("\\r\\n?", flags, 0, NULL);
-    g_autoptr(GRegex) tokens = g_regex_new(TOKENS, flags, 0, NULL);
+    g_autoptr(GRegex) line_ends = g_regex_new("\\r\\n?", G_REGEX_RAW, 0, NULL);
     const char *start = text->str + (g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0);
-    g_autofree char *lines = g_regex_replace_literal(line_ends, start, -1, 0, "\n", 0, NULL);
+    return g_regex_replace_literal(line_ends, start, -1, 0, "\n", 0, error);
+}
 
+char *config_text_load(const char *path, GError **error)
+{
+    g_autofree char *text = config_text_read(path, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GRegex) tokens =
+        g_regex_new(TOKENS, G_REGEX_RAW | G_REGEX_EXTENDED | G_REGEX_DOTALL, 0, NULL);
     Mending mending = {.path = path};
     g_autofree char *mended =
-        g_regex_replace_eval(tokens, lines, -1, 0, 0, mend_token, &mending, error);
+        g_regex_replace_eval(tokens, text, -1, 0, 0, mend_token, &mending, error);
     if (mending.error) {
         g_propagate_error(error, mending.error);
         return NULL;

@@ -1,7 +1,10 @@
-/* Turns a configuration file, as people save it, into text that libconfig 1.5 reads correctly. */
+/* Reads files as people save them. Line numbers are kept, and an error reads "FILE:LINE: cause". */
 #pragma once
 
 #include "common/error.h"
 
-/* Line numbers are kept. The error reads "FILE:LINE: cause". */
+/* Without a byte order mark, and with each line ending in one newline. */
+char *config_text_read(const char *path, GError **error);
+
+/* The same, mended where libconfig 1.5 would misread it. */
 char *config_text_load(const char *path, GError **error);

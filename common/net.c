@@ -60,6 +60,7 @@ int net_listen(const char *address, int port, GError **error)
         socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener >= 0) {
         set_option(listener, SOL_SOCKET, SO_REUSEADDR, true);
+        set_option(listener, IPPROTO_TCP, TCP_NODELAY, true); /* which connections inherit */
         set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, false);
         if (bind(listener, found->ai_addr, found->ai_addrlen) == 0 &&
             listen(listener, SOMAXCONN) == 0)

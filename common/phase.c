@@ -2,15 +2,12 @@
 
 const char *phase_name(Wire__Phase phase)
 {
-    const ProtobufCEnumValue *value =
-        protobuf_c_enum_descriptor_get_value(&wire__phase__descriptor, phase);
-    g_autofree char *name = g_ascii_strdown(value ? value->name : "unknown", -1);
-    return g_intern_string(name);
+    return wire_enum_name(&wire__phase__descriptor, phase);
 }
 
 Wire__Phase phase_from_name(const char *name)
 {
-    g_autofree char *upper = g_ascii_strup(name, -1);
+    g_autofree char *upper = g_ascii_strup(name ? name : "", -1);
     const ProtobufCEnumValue *value =
         protobuf_c_enum_descriptor_get_value_by_name(&wire__phase__descriptor, upper);
     return value ? value->value : WIRE__PHASE__UNKNOWN;

@@ -6,6 +6,11 @@
 const char *phase_name(Wire__Phase phase);
 Wire__Phase phase_from_name(const char *name);
 
+static inline bool phase_is_targets(Wire__Phase phase)
+{
+    return phase % 2 == 1;
+}
+
 /* That end will do nothing more. */
 static inline bool phase_has_ended(Wire__Phase phase)
 {

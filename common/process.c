@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -30,6 +31,7 @@ static void write_log(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, co
 
 void process_init(const char *name)
 {
+    setlocale(LC_CTYPE, "");
     g_set_prgname(name);
     g_log_set_default_handler(write_log, (char *)name);
     signal(SIGPIPE, SIG_IGN);

@@ -82,6 +82,13 @@ void *wire_unpack(const ProtobufCMessageDescriptor *type, const void *data, size
     return message;
 }
 
+const char *wire_enum_name(const ProtobufCEnumDescriptor *type, int number)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
+    g_autofree char *name = g_ascii_strdown(value ? value->name : "unknown", -1);
+    return g_intern_string(name);
+}
+
 bool wire_check_version(uint32_t version, const char *speaker, GError **error)
 {
     return version == WIRE_VERSION ||

@@ -46,6 +46,9 @@ void wire_set_string(char **field, const char *text);
          g_realloc_n((message)->field, (message)->n_##field + 1, sizeof *(message)->field), \
      (message)->field[(message)->n_##field++] = (value))
 
+/* In lower case; "unknown" for a value from a later version. */
+const char *wire_enum_name(const ProtobufCEnumDescriptor *type, int number);
+
 bool wire_check_version(uint32_t version, const char *speaker, GError **error);
 bool wire_check_size(size_t size, GError **error);
 

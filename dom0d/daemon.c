@@ -1,6 +1,7 @@
 #include "dom0d/daemon.h"
 
 #include "common/process.h"
+#include "common/text.h"
 #include "dom0d/hypervisor.h"
 #include "dom0d/move/dispatcher.h"
 #include "dom0d/move/journal.h"
@@ -61,7 +62,7 @@ static void set_fault(Daemon *daemon, const char *source, const GError *error)
         return;
     if (error) {
         g_warning("%s: %s", source, error->message);
-        g_tree_insert(daemon->faults, (char *)source, g_strdup(error->message));
+        g_tree_insert(daemon->faults, g_strdup(source), g_strdup(error->message));
     } else {
         g_message("%s: working again", source);
         g_tree_remove(daemon->faults, source);
@@ -202,11 +203,6 @@ static void decline_reload(void *data G_GNUC_UNUSED)
     g_message("restart the daemon to change its settings; that disturbs no guest");
 }
 
-static int compare_names(const void *one, const void *other, void *data G_GNUC_UNUSED)
-{
-    return strcmp(one, other);
-}
-
 static bool start(Daemon *daemon, struct event_base *loop, GError **error)
 {
     const HostSettings *settings = daemon->settings;
@@ -225,7 +221,7 @@ void daemon_run(const HostSettings *settings)
     Daemon daemon = {
         .settings = settings,
         .sources = sources_new(settings),
-        .faults = g_tree_new_full(compare_names, NULL, NULL, g_free),
+        .faults = text_table_new(),
     };
     GError *error = NULL;
     if (!start(&daemon, loop, &error))

@@ -2,6 +2,7 @@
 
 #include "common/defaults.h"
 #include "common/net.h"
+#include "common/text.h"
 #include "common/tls.h"
 
 #include <event2/buffer.h>
@@ -104,11 +105,8 @@ static void send_hello(Uplink *uplink)
 
 static void retry_later(Uplink *uplink, const char *cause)
 {
-    if (g_strcmp0(cause, uplink->last_complaint) != 0) {
+    if (text_replace(&uplink->last_complaint, cause))
         g_warning("no connection to the controller: %s; retrying", cause);
-        g_free(uplink->last_complaint);
-        uplink->last_complaint = g_strdup(cause);
-    }
     g_clear_pointer(&uplink->stream, bufferevent_free);
     g_hash_table_remove_all(uplink->sent_catalogs);
     uplink->welcomed = false;

@@ -117,7 +117,7 @@ static void write_note(const HostSettings *settings, const char *id, const char 
 Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id)
 {
     g_autofree char *name = read_note(settings, id, PEER_PHASE);
-    return name ? phase_from_name(name) : WIRE__PHASE__UNKNOWN;
+    return phase_from_name(name);
 }
 
 void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase)

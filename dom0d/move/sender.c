@@ -2,6 +2,7 @@
 #include "dom0d/move/worker.h"
 
 #include "common/files.h"
+#include "common/text.h"
 #include "dom0d/move/journal.h"
 #include "dom0d/move/relay.h"
 
@@ -188,11 +189,8 @@ void sender_run(Worker *worker)
                 continue;
             }
         }
-        if (error && g_strcmp0(error->message, last_complaint) != 0) {
+        if (error && text_replace(&last_complaint, error->message))
             g_warning("%s: %s; retrying", worker->record->order->guest_name, error->message);
-            g_free(last_complaint);
-            last_complaint = g_strdup(error->message);
-        }
         g_usleep(delay * G_USEC_PER_SEC);
         delay = MIN(2 * delay, LAST_RETRY_SECONDS);
     }

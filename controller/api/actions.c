@@ -1,0 +1,169 @@
+/* The calls that change something. Each is recorded with the admin's name. */
+#include "controller/api/api.h"
+
+#include "controller/executor/executor.h"
+
+#include <event2/http.h>
+
+static void reply_once_saved(void *call, json_t *rows G_GNUC_UNUSED, const GError *error)
+{
+    if (error)
+        call_refuse(call, HTTP_INTERNAL, "this is in force, but a restart would forget it: %s",
+                    error->message);
+    else
+        call_reply(call, json_object());
+}
+
+static void record(Call *call, const Host *host, const char *guest, const char *deed,
+                   const char *object)
+{
+    const char *note = json_text(call->arguments, "note");
+    controller_event(call->controller, WIRE__SEVERITY__INFO, "admin", host, guest, "%s %s %s%s%s",
+                     call->admin, deed, object, note ? ": " : "", note ? note : "");
+    controller_review_soon(call->controller);
+}
+
+static void place_hold(Call *call, Hold *hold)
+{
+    const char *note = json_text(call->arguments, "note");
+    hold_set(hold, call->admin, note ? note : hold->note, controller_now(call->controller));
+}
+
+void post_drain(Call *call)
+{
+    Host *host = call_host(call);
+    if (!host)
+        return;
+    place_hold(call, &host->hold);
+    record(call, host, NULL, "is draining", host->name);
+    controller_save_host(call->controller, host, reply_once_saved, call);
+}
+
+void post_pause(Call *call)
+{
+    place_hold(call, &call->controller->cluster->pause);
+    record(call, NULL, NULL, "paused", "Lifeboat");
+    controller_save_pause(call->controller, reply_once_saved, call);
+}
+
+void post_resume(Call *call)
+{
+    if (!json_object_get(call->arguments, "host")) {
+        hold_set(&call->controller->cluster->pause, NULL, NULL, 0);
+        record(call, NULL, NULL, "resumed", "Lifeboat");
+        controller_save_pause(call->controller, reply_once_saved, call);
+        return;
+    }
+    Host *host = call_host(call);
+    if (!host)
+        return;
+    hold_set(&host->hold, NULL, NULL, 0);
+    if (host->health != HEALTH_HEALTHY)
+        health_pardon(member_of(call->controller, host));
+    record(call, host, NULL, "resumed", host->name);
+    controller_save_host(call->controller, host, reply_once_saved, call);
+}
+
+static bool is_called(const Wire__Guest *guest, const char *name)
+{
+    return name && (g_str_equal(guest->name, name) || g_ascii_strcasecmp(guest->uuid, name) == 0);
+}
+
+static const Wire__Guest *find_guest(const Cluster *cluster, const char *name, Host **home,
+                                     GError **error)
+{
+    const Wire__Guest *found = NULL;
+    for (unsigned i = 0; i < cluster->hosts->len; i++) {
+        Host *host = cluster->hosts->pdata[i];
+        g_autoptr(GPtrArray) guests = cluster_guests_on(cluster, host);
+        for (unsigned j = 0; host->liveness == LIVENESS_UP && j < guests->len; j++) {
+            if (!is_called(guests->pdata[j], name))
+                continue;
+            if (found) {
+                fail(error, "both %s and %s have a guest '%s': give its UUID", (*home)->name,
+                     host->name, name);
+                return NULL;
+            }
+            found = guests->pdata[j];
+            *home = host;
+        }
+    }
+    if (!found)
+        fail(error, "no host that is up has a guest '%s'", name ? name : "");
+    return found;
+}
+
+static Move *start_move(Call *call, const Host *target, GError **error)
+{
+    Controller *controller = call->controller;
+    Host *source = NULL;
+    const Wire__Guest *guest =
+        find_guest(controller->cluster, json_text(call->arguments, "guest"), &source, error);
+    if (!guest)
+        return NULL;
+    if (source == target) {
+        fail(error, "%s is already on %s", guest->name, source->name);
+        return NULL;
+    }
+    g_autoptr(Placement) placement =
+        plan_move(controller->cluster, controller_now(controller), guest, source, target);
+    if (placement->decision != DECISION_MOVE || controller->storage_fault) {
+        fail(error, "%s cannot move: %s", guest->name,
+             placement->reason ? placement->reason : controller->storage_fault);
+        return NULL;
+    }
+    record(call, source, guest->name, "ordered a move of", guest->name);
+    return rescues_begin_move(controller, source, placement, CAUSE_ADMIN);
+}
+
+void post_migrate(Call *call)
+{
+    const Host *target = NULL;
+    if (json_object_get(call->arguments, "host") && !(target = call_host(call)))
+        return;
+    g_autoptr(GError) error = NULL;
+    const Move *move = start_move(call, target, &error);
+    if (move)
+        call_reply(call, view_move(call->controller, move));
+    else
+        call_refuse(call, HTTP_CONFLICT, "%s", error->message);
+}
+
+void post_settle(Call *call)
+{
+    const Host *keeper = call_host(call);
+    if (!keeper)
+        return;
+    const char *name = json_text(call->arguments, "guest");
+    GPtrArray *moves = call->controller->cluster->moves;
+    Move *move = NULL;
+    for (unsigned i = 0; i < moves->len; i++) {
+        Move *candidate = moves->pdata[i];
+        if (!move_is_decided(candidate) && is_called(candidate->guest, name))
+            move = candidate;
+    }
+
+    g_autoptr(GError) error = NULL;
+    if (!move) {
+        call_refuse(call, HTTP_NOTFOUND, "no move of '%s' is under way", name ? name : "");
+    } else if (!move_settle(move, keeper, &error)) {
+        call_refuse(call, HTTP_CONFLICT, "%s", error->message);
+    } else {
+        g_autofree char *where = g_strdup_printf("%s on %s", move->guest->name, keeper->name);
+        record(call, keeper, move->guest->name, "vouched that the other host is off, and settled",
+               where);
+        rescues_save_move(call->controller, move);
+        call_reply(call, view_move(call->controller, move));
+    }
+}
+
+void post_reload(Call *call)
+{
+    bool confirmed = json_flag(call->arguments, "confirm");
+    record(call, NULL, NULL, confirmed ? "confirmed" : "asked for", "a reload");
+    g_autoptr(GError) error = NULL;
+    if (controller_reload(call->controller, confirmed, &error))
+        call_reply(call, json_object());
+    else
+        call_refuse(call, HTTP_CONFLICT, "%s", error->message);
+}

@@ -1,0 +1,35 @@
+/* The admins' interface: JSON over HTTPS, for holders of an admin's credential. */
+#pragma once
+
+#include "controller/daemon/controller.h"
+
+bool api_listen(Controller *controller, GError **error);
+
+/* ---- For the handlers ---- */
+
+enum {
+    HTTP_CONFLICT = 409,
+};
+
+typedef struct {
+    Controller *controller;
+    struct evhttp_request *request;
+    char *admin;
+    json_t *arguments; /* from the query string or the body */
+} Call;
+
+/* A handler ends its call with exactly one of these, now or later. Both free the call. */
+void call_reply(Call *call, json_t *body);
+void call_refuse(Call *call, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The host that the argument "host" names. If there is none, refuses the call and returns NULL. */
+Host *call_host(Call *call);
+
+typedef void Handler(Call *call);
+
+/* views.c */
+Handler get_status, get_hosts, get_why, get_guests, get_moves, get_events;
+json_t *view_move(const Controller *controller, const Move *move);
+
+/* actions.c */
+Handler post_drain, post_resume, post_pause, post_migrate, post_settle, post_reload;

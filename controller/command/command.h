@@ -1,0 +1,53 @@
+/* The `lifeboat` command. Each subcommand is a function that returns the exit status. */
+#pragma once
+
+#include "common/json.h"
+#include "common/process.h"
+
+enum {
+    EXIT_UNREACHABLE = 3, /* the controller did not answer */
+    EXIT_ATTENTION = 4,   /* from `status`: something needs an admin */
+};
+
+/* What the command line said. A subcommand sees only the options that it declares. */
+typedef struct {
+    char **operands;
+    gboolean json;
+    char *controller;
+    char *credential;
+    char *directory;
+    char *note;
+    char *host;
+    char *from;
+    int limit;
+    gboolean follow;
+    gboolean no_wait;
+    gboolean confirm;
+} Invocation;
+
+typedef int Subcommand(const Invocation *invocation);
+
+/* output.c */
+void print_json(const json_t *value);
+
+/* Whatever the hosts called their guests and sensors, it stays one line of plain text. */
+void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Says why, with --json on standard output too, and returns EXIT_FAILURE. */
+int command_failure(const Invocation *invocation, const GError *error);
+
+/* show.c */
+Subcommand show_status, show_hosts, show_guests, show_moves, show_why, show_events;
+void print_plan(json_t *plan);
+bool move_has_outcome(const json_t *move);
+
+/* act.c */
+Subcommand act_drain, act_resume, act_pause, act_migrate, act_settle, act_reload;
+
+/* setup.c */
+Subcommand setup_init, setup_enrol, setup_check_config;
+
+/* client.c: both take the arguments. On failure they say why, and leave the exit status in *status.
+ */
+json_t *client_get(const Invocation *invocation, const char *call, json_t *arguments, int *status);
+json_t *client_post(const Invocation *invocation, const char *call, json_t *arguments, int *status);

@@ -1,0 +1,143 @@
+#include "controller/store/records.h"
+
+#include "common/text.h"
+
+static const char HOST_PREFIX[] = "host/";
+static const char MOVE_PREFIX[] = "move/";
+
+char *record_host_key(const Host *host)
+{
+    return g_strconcat(HOST_PREFIX, host->name, NULL);
+}
+
+char *record_move_key(const Move *move)
+{
+    return g_strconcat(MOVE_PREFIX, move->id, NULL);
+}
+
+static double time_of(const json_t *record, const char *key, double now)
+{
+    return fmin(json_figure(record, key), now);
+}
+
+json_t *record_of_hold(const Hold *hold)
+{
+    return hold->by ? json_pack("{s:s s:s? s:f}", "by", hold->by, "note", hold->note, "since",
+                                hold->since)
+                    : json_null();
+}
+
+static void restore_hold(Hold *hold, const json_t *record, double now)
+{
+    hold_set(hold, json_text(record, "by"), json_text(record, "note"),
+             time_of(record, "since", now));
+}
+
+json_t *record_of_host(const Host *host)
+{
+    return json_pack("{s:b s:s? s:i s:s s:s? s:b s:o}", "down", host->liveness == LIVENESS_DOWN,
+                     "address", host->own_address, "migration_port", host->migration_port, "health",
+                     health_names[host->health], "reason", host->reason, "condemned",
+                     host->condemned, "hold", record_of_hold(&host->hold));
+}
+
+static void restore_host(Host *host, const json_t *record, double now)
+{
+    host->liveness = json_flag(record, "down") ? LIVENESS_DOWN : LIVENESS_SILENT;
+    host->last_heard = now;
+    host->own_address = g_strdup(json_text(record, "address"));
+    host->migration_port = json_figure(record, "migration_port");
+    host->health = text_index(health_names, json_text(record, "health"), HEALTH_HEALTHY);
+    host->reason = g_strdup(json_text(record, "reason"));
+    host->condemned = json_flag(record, "condemned");
+    restore_hold(&host->hold, json_object_get(record, "hold"), now);
+}
+
+static json_t *record_of_end(const MoveEnd *end)
+{
+    return json_pack("{s:s s:s s:s? s:s}", "host", end->host->name, "phase", phase_name(end->phase),
+                     "reason", end->reason, "admins_word", phase_name(end->admins_word));
+}
+
+static void restore_end(MoveEnd *end, const json_t *record)
+{
+    end->phase = phase_from_name(json_text(record, "phase"));
+    end->reason = g_strdup(json_text(record, "reason"));
+    end->admins_word = phase_from_name(json_text(record, "admins_word"));
+}
+
+json_t *record_of_move(const Move *move)
+{
+    const Wire__Guest *guest = move->guest;
+    json_t *pins = json_array();
+    for (unsigned i = 0; i < move->cpus->len; i++)
+        json_array_append_new(pins, json_pack("[i i]", guest->pinned_cpus[i],
+                                              g_array_index(move->cpus, uint32_t, i)));
+    return json_pack("{s:s s:s s:i s:I s:i s:o s:s s:o s:o s:s s:I s:f s:f}", "uuid", guest->uuid,
+                     "name", guest->name, "toolstack", guest->toolstack, "memory_mib",
+                     (json_int_t)guest->memory_mib, "vcpus", guest->vcpus, "pins", pins, "cause",
+                     cause_names[move->cause], "source", record_of_end(&move->source), "target",
+                     record_of_end(&move->target), "outcome", outcome_names[move->outcome],
+                     "copied_bytes", (json_int_t)move->copied_bytes, "started", move->started,
+                     "decided", move->decided);
+}
+
+static Host *host_of_end(Cluster *cluster, const json_t *record, const char *end)
+{
+    const char *name = json_text(json_object_get(record, end), "host");
+    if (!name)
+        return NULL;
+    Host *host = cluster_find_host(cluster, name);
+    return host ? host : cluster_add_host(cluster, name);
+}
+
+static bool restore_move(Cluster *cluster, const char *id, const json_t *record, double now)
+{
+    g_autoptr(Wire__Guest) guest = wire_new(&wire__guest__descriptor);
+    wire_set_string(&guest->uuid, json_text(record, "uuid"));
+    wire_set_string(&guest->name, json_text(record, "name"));
+    guest->toolstack = json_figure(record, "toolstack");
+    guest->memory_mib = json_figure(record, "memory_mib");
+    guest->vcpus = json_figure(record, "vcpus");
+
+    g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(uint32_t));
+    size_t i;
+    json_t *pin;
+    json_array_foreach (json_object_get(record, "pins"), i, pin) {
+        WIRE_APPEND(guest, pinned_cpus, json_integer_value(json_array_get(pin, 0)));
+        g_array_append_vals(cpus, &(uint32_t){json_integer_value(json_array_get(pin, 1))}, 1);
+    }
+
+    Host *source = host_of_end(cluster, record, "source");
+    Host *target = host_of_end(cluster, record, "target");
+    if (!source || !target)
+        return false;
+    Move *move = cluster_add_move(cluster, id, guest, cpus, source, target);
+    restore_end(&move->source, json_object_get(record, "source"));
+    restore_end(&move->target, json_object_get(record, "target"));
+    move->cause = text_index(cause_names, json_text(record, "cause"), CAUSE_ADMIN);
+    move->outcome = text_index(outcome_names, json_text(record, "outcome"), OUTCOME_UNDER_WAY);
+    move->copied_bytes = json_figure(record, "copied_bytes");
+    move->started = time_of(record, "started", now);
+    move->decided = time_of(record, "decided", now);
+    move->last_news = now;
+    move->stored_revision = move->revision;
+    return true;
+}
+
+bool records_restore(Cluster *cluster, json_t *records, double now, GError **error)
+{
+    restore_hold(&cluster->pause, json_object_get(records, PAUSE_KEY), now);
+    const char *key;
+    json_t *record;
+    json_object_foreach (records, key, record) {
+        if (g_str_has_prefix(key, HOST_PREFIX))
+            restore_host(cluster_add_host(cluster, key + strlen(HOST_PREFIX)), record, now);
+    }
+    json_object_foreach (records, key, record) {
+        if (g_str_has_prefix(key, MOVE_PREFIX) &&
+            !restore_move(cluster, key + strlen(MOVE_PREFIX), record, now))
+            return fail(error, "the record %s is damaged", key);
+    }
+    return true;
+}
