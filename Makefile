@@ -23,7 +23,7 @@ ALL_LIBS := $(COMMON_LIBS) $(SENSOR_LIBS) $(XEN_LIBS) $(CONTROLLER_LIBS)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/generated \
            $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(ALL_LIBS)))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
+link = @echo "LD $@"; $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
        $(shell pkg-config --libs $(1) $(COMMON_LIBS)) -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
@@ -71,6 +71,74 @@ $(BUILD)/lifeboat-dom0d: $(addprefix $(BUILD)/objects/,dom0d/main.o dom0d.a comm
 $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(call link,cmocka $(ALL_LIBS))
+
+# For tests only: dom0d with breakpoints, on Xen and on a hypervisor made of files.
+BREAKPOINTS := -Wl,--wrap=journal_store,--wrap=peer_write
+DOM0D_WITH_BREAKPOINTS := $(addprefix $(BUILD)/objects/, \
+                            dom0d/main.o tests/standin/breakpoints.o dom0d.a common.a)
+
+$(BUILD)/breakable/lifeboat-dom0d: $(DOM0D_WITH_BREAKPOINTS)
+	@mkdir -p $(@D)
+	$(call link,$(SENSOR_LIBS) $(XEN_LIBS)) $(BREAKPOINTS)
+
+$(BUILD)/standin/lifeboat-dom0d: $(BUILD)/objects/tests/standin/hypervisor.o \
+                                 $(DOM0D_WITH_BREAKPOINTS)
+	@mkdir -p $(@D)
+	$(call link,$(SENSOR_LIBS)) $(BREAKPOINTS)
+
+# The lab makes network devices, so it needs root.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+PYTEST := $(PYTHON) -B -m pytest -p no:cacheprovider --durations=5
+SANITIZED := $(BUILD)/sanitized
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
+              -fno-omit-frame-pointer
+TOOLSTACK ?= xl
+
+.PHONY: test-programs sanitized lab-programs
+test-programs: $(PROGRAMS) $(UNIT_TESTS) $(BUILD)/standin/lifeboat-dom0d
+
+sanitized:
+	scripts/install-deps build test
+	$(MAKE) $(JOBS) BUILD=$(SANITIZED) CFLAGS='$(SANITIZERS)' test-programs
+
+lab-programs:
+	scripts/install-deps build lab
+	$(MAKE) $(JOBS) all $(BUILD)/breakable/lifeboat-dom0d
+
+.PHONY: demo test test-unit test-system test-story test-lab test-faults lint
+demo: lab-programs
+	$(AS_ROOT) $(PYTHON) -B scripts/demo.py $(BUILD) --toolstack $(TOOLSTACK)
+
+# One after another even under -j, since each wants the machine to itself.
+test:
+	$(MAKE) test-unit
+	$(MAKE) test-system
+	$(MAKE) test-story
+
+test-unit: sanitized
+	set -e; for test in $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%); do G_SLICE=always-malloc $$test; done
+
+test-system: sanitized
+	LIFEBOAT_BUILD=$(SANITIZED) $(PYTEST) tests/system
+
+test-story: LAB_TESTS := tests/lab/test_story.py
+test-lab: LAB_TESTS := tests/lab
+test-story test-lab: lab-programs
+	scripts/install-deps test
+	$(AS_ROOT) env LIFEBOAT_BUILD=$(BUILD) $(PYTEST) -v $(LAB_TESTS)
+
+test-faults: sanitized
+	LIFEBOAT_SCHEDULES=1000000 $(SANITIZED)/unit/test_handover
+	LIFEBOAT_BUILD=$(SANITIZED) LIFEBOAT_CAMPAIGN=150 $(PYTEST) tests/system/test_broken_moves.py
+
+lint:
+	scripts/install-deps build test lint
+	$(MAKE) $(JOBS) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
+	$(MAKE) BUILD=$(BUILD)/strict run-linters
+
+.PHONY: run-linters
+run-linters:
+	scripts/lint $(LANGUAGE)
 
 .PHONY: clean
 clean:

@@ -7,7 +7,6 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
-#include <inttypes.h>
 
 enum {
     LINK_TIMEOUT_SECONDS = 15,
@@ -27,7 +26,9 @@ struct Uplink {
     uint64_t highest_epoch;
 
     Backlog *backlog;
-    uint64_t dropped; /* since the controller last stored anything */
+    uint64_t written_sequence;
+    uint64_t sent_sequence; /* to the present controller */
+    bool overflowing;
     Wire__HostState *state;
     bool state_is_unsent;
 
@@ -52,6 +53,8 @@ static void send_message(Uplink *uplink, Wire__HostMessage *message)
 static void send_batch(Uplink *uplink, const Batch *batch)
 {
     Wire__Samples samples = *batch->samples;
+    samples.lost = samples.sequence - uplink->sent_sequence - 1;
+    uplink->sent_sequence = samples.sequence;
     if (g_hash_table_lookup(uplink->sent_catalogs, samples.source) != batch->catalog) {
         g_hash_table_insert(uplink->sent_catalogs, g_strdup(samples.source),
                             g_bytes_ref(batch->catalog));
@@ -124,15 +127,15 @@ static void on_welcome(Uplink *uplink, uint64_t resume_after)
     bufferevent_set_timeouts(uplink->stream, NULL, NULL);
     uplink->welcomed = true;
     uplink->state_is_unsent = uplink->state != NULL;
-    backlog_resume_after(uplink->backlog, resume_after);
+    uplink->sent_sequence = MAX(resume_after, uplink->written_sequence);
+    backlog_resume_after(uplink->backlog, uplink->sent_sequence);
     send_news(uplink);
 }
 
 static void on_written(Uplink *uplink, uint64_t sequence)
 {
-    if (uplink->dropped > 0)
-        g_warning("the backlog was full, and dropped %" PRIu64 " readings", uplink->dropped);
-    uplink->dropped = 0;
+    uplink->written_sequence = sequence;
+    uplink->overflowing = false;
     backlog_acknowledge(uplink->backlog, sequence);
     /* Only now: a controller that welcomes us and then hangs up must not be hammered. */
     uplink->retry_delay = FIRST_RETRY_SECONDS;
@@ -240,10 +243,10 @@ Uplink *uplink_start(struct event_base *loop, const HostSettings *settings, Upli
 
 void uplink_add_batch(Uplink *uplink, Batch *batch)
 {
-    unsigned dropped = backlog_add(uplink->backlog, batch);
-    if (dropped > 0 && uplink->dropped == 0)
+    if (backlog_add(uplink->backlog, batch) > 0 && !uplink->overflowing) {
         g_warning("the backlog is full: the oldest readings are being dropped");
-    uplink->dropped += dropped;
+        uplink->overflowing = true;
+    }
     send_news(uplink);
 }
 

@@ -137,7 +137,6 @@ static void observe_fan(FanState *fan, double speed, double elapsed, int persist
         fan->usual_speed += (speed - fan->usual_speed) * elapsed / (elapsed + FAN_MEMORY_SECONDS);
 
     double slow = fan->usual_speed * (fan->slowed.on ? FAN_RECOVERED_ABOVE : FAN_SLOWED_BELOW);
-    fan->never_turned = (Latch){0};
     latch_observe(&fan->stopped, speed == 0, persistence);
     latch_observe(&fan->slowed, speed < slow, persistence);
 }
@@ -183,8 +182,6 @@ void sensor_observe(Sensor *sensor, Reading reading)
     SensorState *state = &sensor->state;
     bool never_turned = sensor->criteria.quantity == QUANTITY_FAN_SPEED && reading.value == 0 &&
                         state->fan.usual_speed == 0;
-    if (never_turned)
-        latch_observe(&state->fan.never_turned, true, sensor->criteria.persistence);
     if (never_turned || !is_plausible(&sensor->criteria, reading.value)) {
         state->junk = reading;
         state->faulty = (Latch){.on = true};
@@ -209,8 +206,6 @@ FanCondition sensor_fan_condition(const Sensor *sensor, double now)
     const SensorState *state = &sensor->state;
     if (sensor->criteria.quantity != QUANTITY_FAN_SPEED || sensor->criteria.action == ACTION_IGNORE)
         return FAN_WELL;
-    if (state->fan.never_turned.on && state->junk.value == 0 && sensor_is_faulty(sensor, now))
-        return FAN_DOUBTFUL;
     if (!sensor_is_current(sensor, now))
         return FAN_WELL;
     if (state->fan.stopped.on || state->crossed[WARN_BELOW].on || state->crossed[CRITICAL_BELOW].on)

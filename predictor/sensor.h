@@ -17,7 +17,6 @@ typedef struct {
 
 typedef struct {
     double usual_speed; /* 0 until it has turned */
-    Latch never_turned;
     Latch stopped;
     Latch slowed; /* far below its usual speed */
 } FanState;
@@ -49,7 +48,7 @@ typedef struct {
 /* In rising order of how surely a fan leaves its host short of air. */
 typedef enum {
     FAN_WELL,
-    FAN_DOUBTFUL, /* it may be absent, or slowed on purpose */
+    FAN_DOUBTFUL, /* it may have been slowed on purpose */
     FAN_FAILED,
 } FanCondition;
 

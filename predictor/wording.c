@@ -109,7 +109,7 @@ char *describe_crossing(const HostModel *model, const Sensor *sensor, LimitId id
 static void append_weak_fan(GString *text, const HostModel *model, const Sensor *fan)
 {
     const FanState *state = &fan->state.fan;
-    double speed = state->never_turned.on ? 0 : fan->state.reading.value;
+    double speed = fan->state.reading.value;
     g_string_append(text, " while ");
     append_name(text, model, fan);
     append_amount(text, " is at ", speed, fan);

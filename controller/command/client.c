@@ -2,6 +2,7 @@
 #include "controller/command/command.h"
 
 #include "common/defaults.h"
+#include "common/files.h"
 #include "common/net.h"
 #include "common/tls.h"
 
@@ -85,6 +86,16 @@ static void run_exchange(Exchange *exchange, SSL_CTX *tls, const char *address, 
     event_base_free(exchange->loop);
 }
 
+/* libevent would try only a name's first address, and would not say why that failed. */
+static char *find_address(const char *name, int port, GError **error)
+{
+    auto_close int socket = net_connect(name, port, TIMEOUT_SECONDS, error);
+    if (socket >= 0)
+        return net_peer_address(socket);
+    g_prefix_error(error, "no answer from the controller: ");
+    return NULL;
+}
+
 static const char *setting(const char *option, const char *variable, const char *fallback)
 {
     if (option)
@@ -110,11 +121,12 @@ static json_t *make_call(const Invocation *invocation, bool post, const char *ca
     const char *credential =
         setting(invocation->credential, "LIFEBOAT_CREDENTIAL", CONFIG_DIRECTORY "/admin.pem");
     g_autoptr(SSL_CTX) tls = tls_context_new(credential, ROLE_ADMIN, ROLE_CONTROLLER, error);
-    if (!tls)
+    port = port < 0 ? DEFAULT_API_PORT : port;
+    g_autofree char *reachable = tls ? find_address(address, port, error) : NULL;
+    if (!reachable)
         return NULL;
     Exchange exchange = {0};
-    run_exchange(&exchange, tls, address, port < 0 ? DEFAULT_API_PORT : port, post, call,
-                 arguments);
+    run_exchange(&exchange, tls, reachable, port, post, call, arguments);
     g_autoptr(json_t) body = exchange.body;
     if (!body) {
         fail(error, "no answer from the controller at %s: %s", where,

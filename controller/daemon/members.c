@@ -212,10 +212,10 @@ bool member_take_samples(Member *member, const Wire__Samples *samples, double ag
         return fail(error, "it sent %zu values for %zu sensors", samples->n_values, sensors);
     if (samples->sequence <= member->received_sequence)
         return true;
-    if (member->received_sequence > 0 && samples->sequence > member->received_sequence + 1)
+    if (samples->lost > 0)
         controller_event(member->controller, WIRE__SEVERITY__WARNING, "storage", member->host, NULL,
                          "%s dropped %" PRIu64 " readings from its full backlog",
-                         member->host->name, samples->sequence - member->received_sequence - 1);
+                         member->host->name, samples->lost);
     member->received_sequence = samples->sequence;
 
     double time = controller_now(member->controller) - age;

@@ -456,13 +456,19 @@ static void a_rise_alone_is_suspect_until_the_warning_limit(G_GNUC_UNUSED void *
 
 static void a_doubtful_fan_backs_a_longer_rise(G_GNUC_UNUSED void **state)
 {
-    static const double speeds[][2] = {{0, 0}, {6000, 2000}};
-    for (size_t i = 0; i < G_N_ELEMENTS(speeds); i++) {
-        g_autoptr(Host) host = host_new(1, 0);
-        hold(host, FAN, speeds[i][0], 60);
-        assert_int_equal(hold(host, FAN, speeds[i][1], 10), HEALTH_HEALTHY);
-        assert_in_range(heat(host, 0.4, 0), 30, 60);
-    }
+    g_autoptr(Host) host = host_new(1, 0);
+    hold(host, FAN, 6000, 60);
+    assert_int_equal(hold(host, FAN, 2000, 10), HEALTH_HEALTHY);
+    assert_in_range(heat(host, 0.4, 0), 30, 60);
+}
+
+static void an_empty_fan_header_backs_no_rise(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Host) with_fan = host_new(1, 0);
+    g_autoptr(Host) without = host_new(1, 0);
+    hold(with_fan, FAN, 6000, 70);
+    assert_int_equal(hold(without, FAN, 0, 70), HEALTH_HEALTHY);
+    assert_true(heat(without, 0.4, 0) == heat(with_fan, 0.4, 0));
 }
 
 static void no_horizon_means_no_forecast(G_GNUC_UNUSED void **state)
@@ -531,6 +537,7 @@ int main(void)
         cmocka_unit_test(a_forecast_gives_its_reason_and_ends_with_the_rise),
         cmocka_unit_test(a_rise_alone_is_suspect_until_the_warning_limit),
         cmocka_unit_test(a_doubtful_fan_backs_a_longer_rise),
+        cmocka_unit_test(an_empty_fan_header_backs_no_rise),
         cmocka_unit_test(no_horizon_means_no_forecast),
         cmocka_unit_test(jobs_that_heat_the_cpu_raise_nothing),
         cmocka_unit_test(known_slopes_are_recovered),

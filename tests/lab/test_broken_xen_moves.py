@@ -1,0 +1,193 @@
+"""Breaks moves on real Xen, in each phase and in each way, and then reboots both hosts.
+
+One guest serves every case of a toolstack. It keeps a secret in memory, so a test can tell the
+guest that it started with from a fresh one.
+"""
+
+import secrets
+import threading
+import time
+from contextlib import suppress
+
+import pytest
+
+from guests import autostarts_on, await_quiet, definition_on, remove_all, state_on
+from lab.deployment import DOM0D_STATE
+from lab.node import CommandError
+from lab.waiting import concurrently, wait_for
+
+PATIENCE = 240
+
+
+class Scene:
+    def __init__(self, deployment, toolstack):
+        self.deployment = deployment
+        self.toolstack = toolstack
+        _, self.source, self.target = deployment.hosts
+        self.guest = self.source.create_guest(1, toolstack, disk=True, mpi=False)
+        self.plant_secret()
+
+    def plant_secret(self):
+        self.guest.wait_until_up()
+        self._secret = secrets.token_hex()
+        self.guest.run(f"echo {self._secret} >/tmp/secret")
+
+    def has_secret(self):
+        self.guest.wait_until_up()
+        return self._secret in self.guest.run("cat /tmp/secret", check=False).stdout
+
+    def states(self):
+        return tuple(state_on(host, self.guest) if host.powered else None
+                     for host in (self.source, self.target))
+
+    def freeze_at(self, end, point):
+        self._frozen_host = host = getattr(self, end)
+        host.run(f"cd {DOM0D_STATE} && rm -f stopped && echo {point} >stop-at")
+        self.deployment.wait_until_ready(guests=1)
+        self.deployment.lifeboat(f"migrate --no-wait guest1 {self.target.name}")
+        self._frozen = wait_for(
+            f"the move to reach '{point}'",
+            lambda: host.run(f"cat {DOM0D_STATE}/stopped", check=False).stdout, PATIENCE, pause=1)
+
+    def thaw(self):
+        if self._frozen_host.powered:
+            self._frozen_host.run(f"kill -CONT {self._frozen}", check=False)
+
+    def kill_lifeboat(self, host):
+        self.deployment.kill(host, "lifeboat-dom0d")
+        host.run("kill -KILL $(pgrep -f 'lifeboat-dom0d.*--worke[r]=')")
+        self.deployment.start(host, "lifeboat-dom0d")
+
+    def await_states(self, *states):
+        wait_for(f"the copies to be {states}", lambda: self.states() == states, PATIENCE, pause=1)
+
+    def check_end(self, moved, survived=True):
+        await_quiet(self.deployment)
+        assert self.deployment.ask("moves")["moves"][-1]["outcome"] == (
+            "moved" if moved else "failed")
+        if moved:
+            self.source, self.target = self.target, self.source
+        self.check_home()
+        assert self.has_secret() == survived
+
+    def check_home(self):
+        self.await_states("running", None)
+        assert definition_on(self.source, self.guest, self.toolstack)
+        assert not definition_on(self.target, self.guest, self.toolstack)
+        assert [autostarts_on(host, self.guest) for host in (self.source, self.target)] == [
+            True, False]
+
+    def reboot_both_hosts(self):
+        for host in (self.source, self.target):
+            host.power_off()
+        concurrently(lambda host: host.power_on(), (self.source, self.target))
+        self.check_home()
+        self.plant_secret()
+
+
+@pytest.fixture(scope="module", params=["xl", "libvirt"])
+def stage(deployment, request):
+    yield Scene(deployment, request.param)
+    remove_all(deployment)
+
+
+@pytest.fixture
+def scene(stage):
+    """Watches for two running copies during the test, and reboots both hosts after it."""
+    hosts = stage.source, stage.target
+    doubles = []
+    done = threading.Event()
+
+    def watch():
+        while not done.wait(2):
+            with suppress(OSError, CommandError):
+                # Looking at the first again rules out a handover between the two looks.
+                seen = [state_on(host, stage.guest) for host in (*hosts, hosts[0])]
+                doubles.extend([seen] * (seen == ["running"] * 3))
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    yield stage
+    done.set()
+    watcher.join()
+    assert doubles == []
+    stage.reboot_both_hosts()
+
+
+@pytest.mark.parametrize("victim, end, point, moved", [
+    ("source", "source", "sending", False),
+    ("target", "source", "sending", False),
+    ("source", "target", "before complete", False),
+    ("target", "target", "before complete", False),
+    ("source", "source", "after released", True),
+    ("target", "target", "after starting", True),
+])
+def test_lifeboat_is_killed_on_one_host(scene, victim, end, point, moved):
+    scene.freeze_at(end, point)
+    scene.kill_lifeboat(getattr(scene, victim))
+    if victim == "source" and not moved:
+        wait_for("the guest to run", lambda: scene.states()[0] == "running", PATIENCE, pause=1)
+    scene.thaw()
+    scene.check_end(moved)
+
+
+@pytest.mark.parametrize("point, moved", [("sending", False), ("before released", True)])
+def test_the_link_is_cut(scene, point, moved):
+    scene.freeze_at("source", point)
+    link = scene.target.migration_link
+    link.cut()
+    try:
+        scene.thaw()
+        scene.check_end(moved)
+    finally:
+        link.mend()
+
+
+def test_a_send_that_fails_after_suspending_leaves_an_ordinary_running_guest(scene):
+    # Busy enough that its last pass cannot hide in socket buffers.
+    scene.guest.run("while :; do dd if=/dev/zero of=/tmp/x bs=1M count=16; done >/dev/null 2>&1 &")
+    scene.freeze_at("source", "sending suspended")
+    assert scene.states()[0] == "shutdown"
+    scene.kill_lifeboat(scene.target)
+    scene.thaw()
+    scene.check_end(moved=False)
+    assert "link" in scene.deployment.ask("moves")["moves"][-1]["reason"]
+    if scene.toolstack == "libvirt":
+        assert scene.source.run("virsh domstate guest1").stdout.strip() == "running"
+    scene.guest.reboot()
+
+
+def test_with_the_controller_dead_and_go_cut_off_the_guest_waits_and_then_moves(scene):
+    controller = scene.deployment.controller_host, "lifeboat-controller"
+    scene.freeze_at("source", "before released")
+    scene.deployment.kill(*controller)
+    link = scene.target.migration_link
+    link.cut()
+    try:
+        scene.thaw()
+        time.sleep(25)
+        assert scene.states() == ("shutdown", "paused")
+        link.mend()
+        scene.await_states(None, "running")
+    finally:
+        link.mend()
+        scene.deployment.start(*controller)
+    scene.check_end(moved=True)
+
+
+@pytest.mark.parametrize("victim, end, point, moved, survived", [
+    ("source", "source", "sending", False, False),
+    ("source", "source", "before released", True, True),
+    ("source", "source", "before moved", True, True),
+    ("target", "source", "sending", False, True),
+    ("target", "source", "before released", False, True),
+    ("target", "target", "before arrived", True, False),
+])
+def test_a_host_loses_power(scene, victim, end, point, moved, survived):
+    scene.freeze_at(end, point)
+    host = getattr(scene, victim)
+    host.power_off()
+    if victim != end:
+        scene.thaw()
+    host.power_on()
+    scene.check_end(moved, survived)
