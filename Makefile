@@ -89,6 +89,8 @@ $(BUILD)/standin/lifeboat-dom0d: $(BUILD)/objects/tests/standin/hypervisor.o \
 # The lab makes network devices, so it needs root.
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 PYTEST := $(PYTHON) -B -m pytest -p no:cacheprovider --durations=5
+# System tests spend most of their time waiting.
+SIDE_BY_SIDE := --numprocesses=3
 SANITIZED := $(BUILD)/sanitized
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
               -fno-omit-frame-pointer
@@ -119,7 +121,7 @@ test-unit: sanitized
 	set -e; for test in $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%); do G_SLICE=always-malloc $$test; done
 
 test-system: sanitized
-	LIFEBOAT_BUILD=$(SANITIZED) $(PYTEST) tests/system
+	LIFEBOAT_BUILD=$(SANITIZED) $(PYTEST) $(SIDE_BY_SIDE) tests/system
 
 test-story: LAB_TESTS := tests/lab/test_story.py
 test-lab: LAB_TESTS := tests/lab
@@ -129,7 +131,8 @@ test-story test-lab: lab-programs
 
 test-faults: sanitized
 	LIFEBOAT_SCHEDULES=1000000 $(SANITIZED)/unit/test_handover
-	LIFEBOAT_BUILD=$(SANITIZED) LIFEBOAT_CAMPAIGN=150 $(PYTEST) tests/system/test_broken_moves.py
+	LIFEBOAT_BUILD=$(SANITIZED) LIFEBOAT_CAMPAIGN=150 $(PYTEST) $(SIDE_BY_SIDE) \
+	    tests/system/test_broken_moves.py
 
 lint:
 	scripts/install-deps build test lint

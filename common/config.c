@@ -43,6 +43,11 @@ ConfigFile *config_file_parse(const char *path, const char *text, GError **error
              config_error_text(&file->config));
         return NULL;
     }
+    /* More likely cut short than meant, and the defaults would undo every exclusion. */
+    if (config_setting_length(config_file_root(file)) == 0) {
+        fail(error, "%s:1: the file has no settings", path);
+        return NULL;
+    }
     return g_steal_pointer(&file);
 }
 

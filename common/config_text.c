@@ -8,11 +8,12 @@ enum {
 
 /* Strings and comments come first, so that nothing inside them is taken for a trap. */
 static const char TOKENS[] =
-    "\"(?:[^\"\\\\]++|\\\\.)*+\" | (?:\\#|//)[^\\n]*+ | /\\*.*?\\*/ | [A-Za-z*][-\\w*]*+"
+    "\"(?:[^\"\\\\]++|\\\\.)*+\" | [A-Za-z*][-\\w*]*+"
+    "| (?<comment> (?:\\#|//)[^\\n]*+ | /\\*.*?\\*/ )"
     "| (?<unclosed> \" | /\\* )"
     "| (?<include> @include )"
     "| (?<wide> (?<![\\w.]) (?: \\d{10,}+ | 0[xX][[:xdigit:]]{8,}+ ) (?![\\w.]) )"
-    "| (?<comma> , (?= (?: \\s | (?:\\#|//)[^\\n]*+ )*+ [\\])] ) )";
+    "| (?<comma> , (?= (?: \\s | (?&comment) )*+ [\\])] ) )";
 
 typedef struct {
     const char *path;

@@ -1,5 +1,6 @@
 """What every Python test shares."""
 
+import itertools
 import os
 import socket
 import sys
@@ -28,8 +29,9 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def free_port():
-    """Gives loopback ports, each once, from below the range that outgoing connections use."""
-    candidates = iter(range(10000 + os.getpid() % 20 * 1000, 32000))
+    """Gives free loopback ports, in turn, from below the range that outgoing connections use."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    candidates = itertools.cycle(range(10000 + 2000 * worker, 12000 + 2000 * worker))
 
     def is_free(port, kind):
         with socket.socket(type=kind) as probe:

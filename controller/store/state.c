@@ -10,7 +10,6 @@ static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
     "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, time REAL NOT NULL,"
     "  severity TEXT NOT NULL, type TEXT NOT NULL, host TEXT, guest TEXT, text TEXT NOT NULL);"
-    "CREATE INDEX IF NOT EXISTS events_by_host ON events (host, id);"
     "CREATE TRIGGER IF NOT EXISTS forget_old_events AFTER INSERT ON events"
     "  BEGIN DELETE FROM events WHERE id <= new.id - " KEPT_EVENTS "; END;"
     "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION) "; COMMIT;";

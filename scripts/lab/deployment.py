@@ -22,7 +22,7 @@ def programs_in(folder: Path) -> list[Path]:
 class Deployment:
     """The controller runs in the first host's dom0. Every daemon starts again at boot."""
 
-    def __init__(self, hosts: Sequence[Host], controller_settings: str = "",
+    def __init__(self, hosts: Sequence[Host], controller_settings: str,
                  link_timeout: float = 15) -> None:
         self.hosts = hosts
         self.controller_host = hosts[0]

@@ -66,8 +66,8 @@ class Story:
 mode = "{self._mode}";
 groups = ( {{ hosts = "{spare.name}"; spare = true; }} );
 """)
-        guests = concurrently(lambda n: lab.hosts[n - 1].create_guest(n, self._toolstack, disk=True),
-                              (1, 2))
+        guests = concurrently(
+            lambda n: lab.hosts[n - 1].create_guest(n, self._toolstack, disk=True), (1, 2))
         job = Job(guests)
         deployment.wait_until_ready(guests=2)
         self._say(f"An MPI job spans both guests, and is at step {job.wait_for_step(10).steps}.")

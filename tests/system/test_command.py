@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 MISTAKES = [
+    ("# cut short", 1, "has no settings"),
     ("mode = \"auto\";\nflush_intervall = 5;", 2, "unknown key 'flush_intervall'"),
     ("mode = \"automatic\";", 1, 'must be one of "auto", "advise"'),
     ("\n\nflush_interval = \"60\";", 3, "must be a number"),
