@@ -97,6 +97,7 @@ static void send_hello(Uplink *uplink)
     hello.version = WIRE_VERSION;
     hello.boot_id = uplink->boot_id;
     hello.interval_ms = uplink->settings->interval * 1000;
+    hello.reads_sensors = uplink->settings->has_ipmi || uplink->settings->has_gmond;
     hello.migration_port = uplink->settings->migration.port;
     hello.migration_address = (char *)uplink->settings->migration.address;
 

@@ -39,6 +39,7 @@ typedef struct {
     Link *link; /* NULL unless the host is up */
     bool announce_return;
     double joined;
+    bool reads_sensors;
     double interval;
     char *boot_id;
     uint64_t received_sequence;

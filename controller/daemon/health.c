@@ -3,6 +3,9 @@
 
 #include "common/text.h"
 
+/* A BMC takes this long to list its sensors. */
+static const double FIRST_READING_SECONDS = 20;
+
 void health_describe_sensors(Member *member, const char *source, const Wire__Catalog *catalog)
 {
     g_autofree SensorInfo *sensors = g_new(SensorInfo, catalog->n_sensors);
@@ -68,12 +71,13 @@ static void announce(Member *member)
     controller_review_soon(member->controller);
 }
 
-/* A host with no sensors at all must still become a target, in the end. */
+/* A host whose sources do not answer must still become a target, in the end. */
 static bool has_been_watched(const Member *member, double now)
 {
-    double readings = member->host->profile->policy.persistence + 2;
-    return host_model_is_informed(member->model) ||
-           now > member->joined + readings * member->interval + 5;
+    double patience =
+        FIRST_READING_SECONDS + member->host->profile->policy.persistence * member->interval;
+    return !member->reads_sensors || host_model_is_informed(member->model) ||
+           now > member->joined + patience;
 }
 
 void health_review(Member *member)

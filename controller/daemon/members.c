@@ -48,6 +48,7 @@ void member_join(Member *member, Link *link, const Wire__Hello *hello, const cha
     Host *host = member->host;
     member->link = link;
     member->joined = host->last_heard = controller_now(controller);
+    member->reads_sensors = hello->reads_sensors;
     member->interval = hello->interval_ms / 1000.0;
     /* Spread out, so that hosts which joined together are not written together. */
     member->next_flush = member->joined + g_random_double() * controller->settings->flush_interval;

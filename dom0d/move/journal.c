@@ -2,7 +2,9 @@
 
 #include "common/files.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,40 +102,48 @@ double journal_age(const HostSettings *settings, const char *id)
     return stat(path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : 0;
 }
 
-static char *read_note(const HostSettings *settings, const char *id, const char *suffix)
+/* Notes only rise, so the daemon and a worker can both append, and the highest line counts. */
+static uint64_t read_note(const HostSettings *settings, const char *id, const char *suffix)
 {
     g_autofree char *path = path_of(settings, id, suffix);
-    return file_read_word("%s", path);
+    g_autofree char *text = file_read_word("%s", path);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    uint64_t highest = 0;
+    for (char **line = lines; *line; line++) {
+        uint64_t value = g_ascii_strtoull(*line, NULL, 10);
+        highest = MAX(highest, value);
+    }
+    return highest;
 }
 
-static void write_note(const HostSettings *settings, const char *id, const char *suffix,
-                       const char *text)
+static void raise_note(const HostSettings *settings, const char *id, const char *suffix,
+                       uint64_t value)
 {
+    if (value <= read_note(settings, id, suffix) || !journal_has(settings, id))
+        return;
     g_autofree char *path = path_of(settings, id, suffix);
-    if (journal_has(settings, id))
-        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    auto_close int note = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    /* The newline comes first, to end any line that a power cut or a full disk left unfinished. */
+    if (note >= 0)
+        dprintf(note, "\n%" PRIu64, value);
 }
 
 Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id)
 {
-    g_autofree char *name = read_note(settings, id, PEER_PHASE);
-    return phase_from_name(name);
+    return read_note(settings, id, PEER_PHASE);
 }
 
 void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase)
 {
-    if (phase > journal_peer_phase(settings, id))
-        write_note(settings, id, PEER_PHASE, phase_name(phase));
+    raise_note(settings, id, PEER_PHASE, phase);
 }
 
 uint64_t journal_progress(const HostSettings *settings, const char *id)
 {
-    g_autofree char *bytes = read_note(settings, id, PROGRESS);
-    return bytes ? g_ascii_strtoull(bytes, NULL, 10) : 0;
+    return read_note(settings, id, PROGRESS);
 }
 
 void journal_note_progress(const HostSettings *settings, const char *id, uint64_t bytes)
 {
-    g_autofree char *text = g_strdup_printf("%" PRIu64, bytes);
-    write_note(settings, id, PROGRESS, text);
+    raise_note(settings, id, PROGRESS, bytes);
 }
