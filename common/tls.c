@@ -63,7 +63,7 @@ SSL_CTX *tls_context_new(const char *credential, Role own, Role peer, GError **e
         return NULL;
 
     SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
-    /* A guest's whole memory passes through the cipher, and AES is slow without its instructions. */
+    /* A guest's whole memory passes through the cipher, and AES is slow in software. */
     SSL_CTX_set_ciphersuites(context, __builtin_cpu_supports("aes")
                                           ? "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256"
                                           : "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256");

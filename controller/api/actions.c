@@ -69,9 +69,11 @@ static bool is_called(const Wire__Guest *guest, const char *name)
     return name && (g_str_equal(guest->name, name) || g_ascii_strcasecmp(guest->uuid, name) == 0);
 }
 
-static const Wire__Guest *find_guest(const Cluster *cluster, const char *name, Host **home,
-                                     GError **error)
+/* The guest that the argument "guest" names. If there is not exactly one, refuses the call. */
+static const Wire__Guest *call_guest(Call *call, Host **home)
 {
+    const Cluster *cluster = call->controller->cluster;
+    const char *name = json_text(call->arguments, "guest");
     const Wire__Guest *found = NULL;
     for (unsigned i = 0; i < cluster->hosts->len; i++) {
         Host *host = cluster->hosts->pdata[i];
@@ -80,8 +82,8 @@ static const Wire__Guest *find_guest(const Cluster *cluster, const char *name, H
             if (!is_called(guests->pdata[j], name))
                 continue;
             if (found) {
-                fail(error, "both %s and %s have a guest '%s': give its UUID", (*home)->name,
-                     host->name, name);
+                call_refuse(call, HTTP_CONFLICT, "both %s and %s have a guest '%s': give its UUID",
+                            (*home)->name, host->name, name);
                 return NULL;
             }
             found = guests->pdata[j];
@@ -89,31 +91,23 @@ static const Wire__Guest *find_guest(const Cluster *cluster, const char *name, H
         }
     }
     if (!found)
-        fail(error, "no host that is up has a guest '%s'", name ? name : "");
+        call_refuse(call, HTTP_NOTFOUND, "no host that is up has a guest '%s'", name ? name : "");
     return found;
 }
 
-static Move *start_move(Call *call, const Host *target, GError **error)
+static void start_move(Call *call, const Wire__Guest *guest, Host *source, const Host *target)
 {
     Controller *controller = call->controller;
-    Host *source = NULL;
-    const Wire__Guest *guest =
-        find_guest(controller->cluster, json_text(call->arguments, "guest"), &source, error);
-    if (!guest)
-        return NULL;
-    if (source == target) {
-        fail(error, "%s is already on %s", guest->name, source->name);
-        return NULL;
-    }
     g_autoptr(Placement) placement =
         plan_move(controller->cluster, controller_now(controller), guest, source, target);
-    if (placement->decision != DECISION_MOVE || controller->storage_fault) {
-        fail(error, "%s cannot move: %s", guest->name,
-             placement->reason ? placement->reason : controller->storage_fault);
-        return NULL;
+    const char *obstacle = placement->reason ? placement->reason : controller->storage_fault;
+    if (obstacle) {
+        call_refuse(call, HTTP_CONFLICT, "%s cannot move: %s", guest->name, obstacle);
+        return;
     }
     record(call, source, guest->name, "ordered a move of", guest->name);
-    return rescues_begin_move(controller, source, placement, CAUSE_ADMIN);
+    call_reply(call, view_move(controller,
+                               rescues_begin_move(controller, source, placement, CAUSE_ADMIN)));
 }
 
 void post_migrate(Call *call)
@@ -121,12 +115,12 @@ void post_migrate(Call *call)
     const Host *target = NULL;
     if (json_object_get(call->arguments, "host") && !(target = call_host(call)))
         return;
-    g_autoptr(GError) error = NULL;
-    const Move *move = start_move(call, target, &error);
-    if (move)
-        call_reply(call, view_move(call->controller, move));
-    else
-        call_refuse(call, HTTP_CONFLICT, "%s", error->message);
+    Host *source = NULL;
+    const Wire__Guest *guest = call_guest(call, &source);
+    if (guest && target && source == target)
+        call_refuse(call, HTTP_CONFLICT, "%s is already on %s", guest->name, target->name);
+    else if (guest)
+        start_move(call, guest, source, target);
 }
 
 void post_settle(Call *call)

@@ -4,6 +4,8 @@
 #include "common/process.h"
 #include "dom0d/move/journal.h"
 
+#include <errno.h>
+
 static void worker_clear(Worker *worker)
 {
     worker_hang_up(worker);
@@ -28,8 +30,10 @@ bool worker_run(const HostSettings *settings, const char *id, int connection, GE
     /* The worker of the link before this one may not have noticed yet that it broke. */
     double patience = worker.peer ? 2 * settings->migration.link_timeout : 1;
     g_autofree char *lock_path = journal_lock_path(settings, id);
-    if ((lock = process_lock(lock_path, patience, error)) < 0 ||
-        !(worker.record = journal_load(settings, id, error)) ||
+    g_autoptr(GError) lock_error = NULL;
+    if ((lock = process_lock(lock_path, patience, &lock_error)) < 0)
+        return lock_error->code == EWOULDBLOCK || fail(error, "%s", lock_error->message);
+    if (!(worker.record = journal_load(settings, id, error)) ||
         !(worker.hypervisor = hypervisor_open(settings, error)))
         return false;
     worker.toolstack = hypervisor_toolstack(worker.record->order->toolstack);

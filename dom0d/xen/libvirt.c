@@ -15,6 +15,7 @@
 #include <libvirt/virterror.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #define LOOPBACK "127.0.0.1"
 #define DEFINITIONS "/etc/libvirt/libxl"
@@ -211,6 +212,11 @@ static bool wake_up(virDomain *domain, GError **error)
 
 static bool revive(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
 {
+    /* A dead libvirtd has no job to end, and its successor takes the guest as it finds it. */
+    if (!connect_to_libvirt(xen, NULL)) {
+        xen_stop_dirty_logging(xen, move->domid);
+        return !is_suspended(xen, move) || xen_resume(xen, move->domid, error);
+    }
     g_autoptr(virDomain) domain = require(xen, move, error);
     if (!domain)
         return false;
@@ -269,8 +275,10 @@ static int start_receiving(Hypervisor *xen, const Wire__MoveRecord *move, const 
                "prepare for the guest", error))
         return -1;
     int stream = net_connect(LOOPBACK, port, CONNECT_SECONDS, error);
-    if (stream >= 0)
+    if (stream >= 0) {
         net_set_timeout(stream, 0);
+        xen->libvirt_stream = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+    }
     return stream;
 }
 
@@ -285,17 +293,21 @@ static bool finish(Hypervisor *xen, const Wire__MoveRecord *move, bool cancelled
 
 static bool finish_receiving(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
 {
+    /* libvirtd crashes on a Finish that overtakes the stream, so wait for it to hang up. */
+    auto_close int stream = xen->libvirt_stream;
+    shutdown(stream, SHUT_WR);
+    char ignored;
+    while (TEMP_FAILURE_RETRY(read(stream, &ignored, 1)) > 0)
+        continue;
     return finish(xen, move, false, error);
 }
 
 static bool discard(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
 {
     g_autoptr(virDomain) domain = NULL;
-    if (!look_up(xen, move, &domain, error))
-        return false;
-    if (domain)
+    if (look_up(xen, move, &domain, NULL) && domain)
         finish(xen, move, true, NULL); /* it reports a failure when it has cancelled */
-    /* A libvirtd that died while restoring leaves a domain that its successor does not know. */
+    /* A libvirtd that has died leaves the copy behind, and the source may be waiting. */
     return xl_toolstack.discard(xen, move, error);
 }
 

@@ -160,6 +160,12 @@ bool xen_finish_transfer(Hypervisor *xen, const Wire__MoveRecord *move G_GNUC_UN
     return !outcome;
 }
 
+bool xen_resume(Hypervisor *xen, uint32_t domid, GError **error)
+{
+    return xen_check(xen, libxl_domain_resume(xen->xl, domid, true, NULL), "resume the guest",
+                     error);
+}
+
 void xen_stop_dirty_logging(Hypervisor *xen, uint32_t domid)
 {
     xc_shadow_control(xen->control, domid, XEN_DOMCTL_SHADOW_OP_OFF, NULL, 0);

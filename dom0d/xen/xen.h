@@ -25,6 +25,7 @@ struct Hypervisor {
     xc_interface *control;
     virConnectPtr libvirt; /* opened on first use */
     LibvirtPhases phases;
+    int libvirt_stream;       /* a second hold on the incoming stream */
     GHashTable *known_guests; /* domid -> Wire__Guest, since reading a configuration is slow */
     double known_since;
     GThread *transfer; /* in the toolstack's blocking call */
@@ -46,6 +47,8 @@ typedef bool Transfer(Hypervisor *xen, const Wire__MoveRecord *move, int argumen
 void xen_start_transfer(Hypervisor *xen, Transfer *transfer, const Wire__MoveRecord *move,
                         int argument);
 ToolstackAction xen_finish_transfer;
+
+bool xen_resume(Hypervisor *xen, uint32_t domid, GError **error);
 
 /* A killed save leaves Xen logging the guest's writes, which slows it. */
 void xen_stop_dirty_logging(Hypervisor *xen, uint32_t domid);

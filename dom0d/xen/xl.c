@@ -64,8 +64,7 @@ static bool revive(Hypervisor *xen, const Wire__MoveRecord *move, GError **error
     g_autoptr(GError) keeper_error = NULL;
     if (!keeper_adopt(xen, move->domid, move->order->guest_uuid, &keeper_error))
         g_warning("%s: %s", move->order->guest_name, keeper_error->message);
-    return xen_check(xen, libxl_domain_resume(xen->xl, move->domid, true, NULL), "resume the guest",
-                     error);
+    return xen_resume(xen, move->domid, error);
 }
 
 static bool destroy(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)

@@ -47,7 +47,7 @@ static void sum_over_ranks(uint64_t *values, int count)
         if (!done)
             usleep(POLL_PAUSE_US);
     }
-}
+} /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test completes it */
 
 /* Returns whether any rank wants to stop. */
 static bool take_step(uint64_t *memory, uint64_t step, bool want_to_stop)

@@ -131,6 +131,23 @@ def test_lifeboat_is_killed_on_one_host(scene, victim, end, point, moved):
     scene.check_end(moved)
 
 
+@pytest.mark.parametrize("victim", ["source", "target"])
+def test_libvirtd_dies_while_the_guest_is_suspended(stage, request, victim):
+    if stage.toolstack != "libvirt":
+        pytest.skip("xl has no daemon")
+    scene = request.getfixturevalue("scene")
+    host = getattr(scene, victim)
+    scene.freeze_at("source", "before released")
+    host.run("kill -KILL $(pgrep -x libvirtd)")
+    if victim == "source":
+        scene.target.run("xl destroy guest1")
+    scene.thaw()
+    scene.await_states("running", None)
+    host.run("libvirtd --daemon >/dev/null 2>&1")
+    scene.check_end(moved=False)
+    scene.guest.reboot()
+
+
 @pytest.mark.parametrize("point, moved", [("sending", False), ("before released", True)])
 def test_the_link_is_cut(scene, point, moved):
     scene.freeze_at("source", point)

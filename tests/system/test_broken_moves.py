@@ -130,20 +130,22 @@ def test_the_source_loses_power(site, end, point):
     assert (keeper is scene.target) == whole_copy_arrived
 
 
-@pytest.mark.parametrize("end, point", POINTS[:8])
-def test_the_target_loses_power_before_it_may_start(site, end, point):
+@pytest.mark.parametrize("end, point", POINTS[:7])
+def test_the_target_loses_power_before_go(site, end, point):
     scene = Scene(site, end, point)
-    if point == "after released":
-        site.controller.kill()  # it would pass the go on
-        until("the go to be stored", lambda: scene.states()[1] in ("paused", "running"))
-    started = scene.states()[1] == "running"
     scene.target.power_off()
     scene.thaw()
     scene.target.power_on()
-    if point == "after released":
-        site.start_controller()
-    if not started:
-        assert scene.check_end() is scene.source
+    assert scene.check_end() is scene.source
+
+
+@pytest.mark.parametrize("end, point", POINTS[-2:])
+def test_the_target_loses_power_after_it_has_run_the_guest(site, end, point):
+    scene = Scene(site, end, point)
+    scene.target.power_off()
+    scene.thaw()
+    scene.target.power_on()
+    assert scene.check_end(survives=False) is scene.target
 
 
 def test_with_no_word_either_way_the_guest_stays_paused(site):
