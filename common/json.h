@@ -29,3 +29,24 @@ static inline json_t *json_real_or_null(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();
 }
+
+static inline json_t *json_string_or_null(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+typedef struct {
+    const char *key;
+    json_t *value;
+} JsonMember;
+
+/* For objects too long to read as a json_pack(). Takes the values. */
+static inline json_t *json_object_of(const JsonMember *members, size_t count)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
+}
+
+#define JSON_OBJECT_OF(members) json_object_of(members, G_N_ELEMENTS(members))

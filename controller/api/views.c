@@ -35,10 +35,13 @@ static json_t *view_capacity(const Wire__Inventory *inventory)
 {
     if (!inventory)
         return json_null();
-    return json_pack("{s:i s:I s:I s:o}", "cpus", inventory->cpus, "memory_mib",
-                     (json_int_t)inventory->memory_mib, "free_memory_mib",
-                     (json_int_t)inventory->free_memory_mib, "xen",
-                     json_sprintf("%u.%u", inventory->xen_major, inventory->xen_minor));
+    const JsonMember members[] = {
+        {"cpus", json_integer(inventory->cpus)},
+        {"memory_mib", json_integer(inventory->memory_mib)},
+        {"free_memory_mib", json_integer(inventory->free_memory_mib)},
+        {"xen", json_sprintf("%u.%u", inventory->xen_major, inventory->xen_minor)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static json_t *view_host(const Controller *controller, const Host *host)
@@ -49,14 +52,25 @@ static json_t *view_host(const Controller *controller, const Host *host)
     double time_left = host->failure_time - controller_now(controller);
     json_t *faults = json_object();
     g_tree_foreach(host->faults, add_fault, faults);
-    return json_pack(
-        "{s:s s:s s:s s:s? s:o s:b s:b s:o s:o s:o s:s s:b s:s s:s? s:s? s:o}", "name", host->name,
-        "liveness", liveness_names[host->liveness], "health", health_names[host->health], "reason",
-        host->reason, "time_to_failure", json_real_or_null(time_left < 0 ? 0 : time_left), "judged",
-        host->judged, "awaits_resume", host->condemned, "hold", record_of_hold(&host->hold),
-        "faults", faults, "guests", host->inventory ? json_integer(guests->len) : json_null(),
-        "mode", mode_names[profile->mode], "spare", profile->spare, "pool", profile->pool, "rack",
-        profile->rack, "migration_address", address, "capacity", view_capacity(host->inventory));
+    const JsonMember members[] = {
+        {"name", json_string(host->name)},
+        {"liveness", json_string(liveness_names[host->liveness])},
+        {"health", json_string(health_names[host->health])},
+        {"reason", json_string_or_null(host->reason)},
+        {"time_to_failure", json_real_or_null(time_left < 0 ? 0 : time_left)},
+        {"judged", json_boolean(host->judged)},
+        {"awaits_resume", json_boolean(host->condemned)},
+        {"hold", record_of_hold(&host->hold)},
+        {"faults", faults},
+        {"guests", host->inventory ? json_integer(guests->len) : json_null()},
+        {"mode", json_string(mode_names[profile->mode])},
+        {"spare", json_boolean(profile->spare)},
+        {"pool", json_string(profile->pool)},
+        {"rack", json_string_or_null(profile->rack)},
+        {"migration_address", json_string_or_null(address)},
+        {"capacity", view_capacity(host->inventory)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static json_t *view_guest(const Cluster *cluster, const Host *host, const Wire__Guest *guest)
@@ -65,29 +79,44 @@ static json_t *view_guest(const Cluster *cluster, const Host *host, const Wire__
     g_autoptr(GError) obstacle = NULL;
     if (!move)
         guest_can_move(guest, &obstacle);
-    return json_pack("{s:s s:s s:s s:s s:s s:s s:I s:i s:b s:s? s:s?}", "name", guest->name, "uuid",
-                     guest->uuid, "host", host->name, "state",
-                     host->liveness == LIVENESS_UP ? guest_state_name(guest->state) : "unknown",
-                     "toolstack", toolstack_name(guest->toolstack), "type", guest->type,
-                     "memory_mib", (json_int_t)guest->memory_mib, "vcpus", guest->vcpus, "excluded",
-                     settings_exclude_guest(cluster->settings, guest->name, guest->uuid),
-                     "obstacle", obstacle ? obstacle->message : NULL, "moving_to",
-                     move ? move->target.host->name : NULL);
+    bool is_current = host->liveness == LIVENESS_UP;
+    const JsonMember members[] = {
+        {"name", json_string(guest->name)},
+        {"uuid", json_string(guest->uuid)},
+        {"host", json_string(host->name)},
+        {"state", json_string(is_current ? guest_state_name(guest->state) : "unknown")},
+        {"toolstack", json_string(toolstack_name(guest->toolstack))},
+        {"type", json_string(guest->type)},
+        {"memory_mib", json_integer(guest->memory_mib)},
+        {"vcpus", json_integer(guest->vcpus)},
+        {"excluded", json_boolean(settings_exclude_guest(cluster->settings, guest))},
+        {"obstacle", json_string_or_null(obstacle ? obstacle->message : NULL)},
+        {"moving_to", json_string_or_null(move ? move->target.host->name : NULL)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 json_t *view_move(const Controller *controller, const Move *move)
 {
     g_autofree char *reason = move_reason(move);
     double end = move_is_decided(move) ? move->decided : controller_now(controller);
-    return json_pack("{s:s s:s s:s s:s s:s s:s s:s s:s s:s s:s? s:I s:I s:f s:f}", "id", move->id,
-                     "guest", move->guest->name, "uuid", move->guest->uuid, "source",
-                     move->source.host->name, "target", move->target.host->name, "cause",
-                     cause_names[move->cause], "outcome", outcome_names[move->outcome],
-                     "source_phase", phase_name(move->source.phase), "target_phase",
-                     phase_name(move->target.phase), "reason", *reason ? reason : NULL,
-                     "memory_mib", (json_int_t)move->guest->memory_mib, "copied_mib",
-                     (json_int_t)(move->copied_bytes >> 20), "started", move->started, "seconds",
-                     end - move->started);
+    const JsonMember members[] = {
+        {"id", json_string(move->id)},
+        {"guest", json_string(move->guest->name)},
+        {"uuid", json_string(move->guest->uuid)},
+        {"source", json_string(move->source.host->name)},
+        {"target", json_string(move->target.host->name)},
+        {"cause", json_string(cause_names[move->cause])},
+        {"outcome", json_string(outcome_names[move->outcome])},
+        {"source_phase", json_string(phase_name(move->source.phase))},
+        {"target_phase", json_string(phase_name(move->target.phase))},
+        {"reason", json_string_or_null(*reason ? reason : NULL)},
+        {"memory_mib", json_integer(move->guest->memory_mib)},
+        {"copied_mib", json_integer(move->copied_bytes >> 20)},
+        {"started", json_real(move->started)},
+        {"seconds", json_real(end - move->started)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static json_t *view_placement(const Placement *placement)
@@ -98,58 +127,85 @@ static json_t *view_placement(const Placement *placement)
         json_array_append_new(refusals, json_pack("{s:s s:s}", "host", refusal->host->name,
                                                   "reason", refusal->reason));
     }
-    return json_pack("{s:s s:s s:s s:s? s:s? s:o}", "guest", placement->guest->name, "uuid",
-                     placement->guest->uuid, "decision", decision_names[placement->decision],
-                     "target", placement->target ? placement->target->name : NULL, "reason",
-                     placement->reason, "refusals", refusals);
+    const JsonMember members[] = {
+        {"guest", json_string(placement->guest->name)},
+        {"uuid", json_string(placement->guest->uuid)},
+        {"decision", json_string(decision_names[placement->decision])},
+        {"target", json_string_or_null(placement->target ? placement->target->name : NULL)},
+        {"reason", json_string_or_null(placement->reason)},
+        {"refusals", refusals},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
-static void tally(json_t *counts, const char *key, json_int_t more)
+static json_t *view_counts(const Cluster *cluster)
 {
-    json_object_set_new(counts, key,
-                        json_integer(json_integer_value(json_object_get(counts, key)) + more));
+    unsigned liveness[LIVENESS_DOWN + 1] = {0}, health[HEALTH_FAILING + 1] = {0};
+    unsigned held = 0, free_spares = 0, all_guests = 0;
+    for (unsigned i = 0; i < cluster->hosts->len; i++) {
+        const Host *host = cluster->hosts->pdata[i];
+        g_autoptr(GPtrArray) guests = cluster_guests_on(cluster, host);
+        liveness[host->liveness]++;
+        health[host->health]++;
+        held += host->hold.by != NULL;
+        free_spares += host->profile->spare && guests->len == 0 && host_takes_guests(host, NULL);
+        all_guests += guests->len;
+    }
+    const JsonMember members[] = {
+        {"hosts", json_integer(cluster->hosts->len)},
+        {"up", json_integer(liveness[LIVENESS_UP])},
+        {"silent", json_integer(liveness[LIVENESS_SILENT])},
+        {"down", json_integer(liveness[LIVENESS_DOWN])},
+        {"healthy", json_integer(health[HEALTH_HEALTHY])},
+        {"suspect", json_integer(health[HEALTH_SUSPECT])},
+        {"failing", json_integer(health[HEALTH_FAILING])},
+        {"held", json_integer(held)},
+        {"spares", json_integer(free_spares)},
+        {"guests", json_integer(all_guests)},
+    };
+    return JSON_OBJECT_OF(members);
+}
+
+/* An empty host in an admin's hands may be in any state. */
+static bool needs_attention(const Cluster *cluster, const Host *host)
+{
+    if (!host->hold.by)
+        return host->liveness != LIVENESS_UP || host->health != HEALTH_HEALTHY ||
+               g_tree_nnodes(host->faults) > 0;
+    g_autoptr(GPtrArray) guests = cluster_guests_on(cluster, host);
+    return guests->len > 0;
 }
 
 void get_status(Call *call)
 {
     const Controller *controller = call->controller;
     const Cluster *cluster = controller->cluster;
-    json_t *counts = json_pack("{s:i s:i s:i s:i s:i s:i s:i s:i s:i s:i}", "hosts",
-                               cluster->hosts->len, "up", 0, "silent", 0, "down", 0, "healthy", 0,
-                               "suspect", 0, "failing", 0, "held", 0, "spares", 0, "guests", 0);
     json_t *troubled = json_array();
     g_autoptr(GPtrArray) hosts = hosts_in_order(cluster);
     for (unsigned i = 0; i < hosts->len; i++) {
-        const Host *host = hosts->pdata[i];
-        g_autoptr(GPtrArray) guests = cluster_guests_on(cluster, host);
-        bool usable = host->liveness == LIVENESS_UP && host->health == HEALTH_HEALTHY;
-        tally(counts, liveness_names[host->liveness], 1);
-        tally(counts, health_names[host->health], 1);
-        tally(counts, "held", host->hold.by != NULL);
-        tally(counts, "spares",
-              host->profile->spare && usable && !host->hold.by && guests->len == 0);
-        tally(counts, "guests", guests->len);
-        /* An empty host in an admin's hands may be in any state. */
-        if ((!usable || g_tree_nnodes(host->faults) > 0 || host->hold.by) &&
-            (!host->hold.by || guests->len > 0))
-            json_array_append_new(troubled, view_host(controller, host));
+        if (needs_attention(cluster, hosts->pdata[i]))
+            json_array_append_new(troubled, view_host(controller, hosts->pdata[i]));
     }
 
+    bool ok = json_array_size(troubled) == 0 && !cluster->pause.by && !controller->reload_problem &&
+              !controller->storage_fault;
     json_t *moves = json_array();
-    bool doubt = false;
     for (unsigned i = 0; i < cluster->moves->len; i++) {
         const Move *move = cluster->moves->pdata[i];
-        doubt = doubt || move->outcome == OUTCOME_IN_DOUBT;
+        ok = ok && move->outcome != OUTCOME_IN_DOUBT;
         if (!move_is_decided(move))
             json_array_append_new(moves, view_move(controller, move));
     }
-    bool ok = json_array_size(troubled) == 0 && !doubt && !cluster->pause.by &&
-              !controller->reload_problem && !controller->storage_fault;
-    call_reply(call,
-               json_pack("{s:b s:o s:o s:s? s:s? s:o s:o}", "ok", ok, "counts", counts, "pause",
-                         record_of_hold(&cluster->pause), "reload_problem",
-                         controller->reload_problem, "storage_fault", controller->storage_fault,
-                         "troubled_hosts", troubled, "moves", moves));
+    const JsonMember members[] = {
+        {"ok", json_boolean(ok)},
+        {"counts", view_counts(cluster)},
+        {"pause", record_of_hold(&cluster->pause)},
+        {"reload_problem", json_string_or_null(controller->reload_problem)},
+        {"storage_fault", json_string_or_null(controller->storage_fault)},
+        {"troubled_hosts", troubled},
+        {"moves", moves},
+    };
+    call_reply(call, JSON_OBJECT_OF(members));
 }
 
 void get_hosts(Call *call)
@@ -187,9 +243,13 @@ void get_why(Call *call)
         for (unsigned j = 0; rescue->source == host && j < rescue->placements->len; j++)
             json_array_append_new(plan, view_placement(rescue->placements->pdata[j]));
     }
-    call_reply(call, json_pack("{s:o s:o s:o s:s?}", "host", view_host(controller, host), "plan",
-                               plan, "moves", view_moves(controller, NULL, host), "storage_fault",
-                               controller->storage_fault));
+    const JsonMember members[] = {
+        {"host", view_host(controller, host)},
+        {"plan", plan},
+        {"moves", view_moves(controller, NULL, host)},
+        {"storage_fault", json_string_or_null(controller->storage_fault)},
+    };
+    call_reply(call, JSON_OBJECT_OF(members));
 }
 
 void get_guests(Call *call)

@@ -151,8 +151,15 @@ int act_settle(const Invocation *invocation)
                        is(move, "target", invocation->operands[1]) ? "moved" : "failed");
 }
 
+static bool ended_during_drain(const json_t *move, const json_t *why)
+{
+    const json_t *hold = json_object_get(json_object_get(why, "host"), "hold");
+    return json_figure(move, "started") + json_figure(move, "seconds") >=
+           json_figure(hold, "since");
+}
+
 /* Tells of each move once, as it ends. Returns whether any is in doubt. */
-static bool report_moves(const Invocation *invocation, json_t *why, GHashTable *seen,
+static bool report_moves(const Invocation *invocation, json_t *why, GHashTable *told,
                          Progress *progress)
 {
     bool doubt = false;
@@ -162,10 +169,8 @@ static bool report_moves(const Invocation *invocation, json_t *why, GHashTable *
         doubt = doubt || is(move, "outcome", "in doubt");
         if (is(move, "outcome", "under way")) {
             progress_show(progress, move);
-        } else if (g_hash_table_add(seen, g_strdup(json_text(move, "id"))) && !invocation->json &&
-                   json_figure(move, "started") + json_figure(move, "seconds") >=
-                       json_figure(json_object_get(json_object_get(why, "host"), "hold"),
-                                   "since")) {
+        } else if (!invocation->json && ended_during_drain(move, why) &&
+                   g_hash_table_add(told, g_strdup(json_text(move, "id")))) {
             progress_clear(progress);
             print_outcome(move);
         }
@@ -223,14 +228,14 @@ int act_drain(const Invocation *invocation)
     if (!accepted)
         return status;
 
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Progress progress = {monotonic_seconds(), false};
     for (;; g_usleep(POLL_MICROSECONDS)) {
         g_autoptr(json_t) why =
             client_get(invocation, "why", json_pack("{s:s}", "host", host), &status);
         if (!why)
             return status;
-        if (report_moves(invocation, why, seen, &progress) || !is_still_draining(why)) {
+        if (report_moves(invocation, why, told, &progress) || !is_still_draining(why)) {
             progress_clear(&progress);
             return conclude_drain(invocation, why);
         }

@@ -91,6 +91,9 @@ Wire__MoveOrder *move_take_order(Move *move, MoveEnd *end, double now)
         now < move->started + ACKNOWLEDGE_SECONDS)
         return NULL;
 
+    if (other->admins_word > end->told && move->stored_revision != move->revision)
+        return NULL; /* or a restart could let an admin vouch for the opposite too */
+
     Wire__Phase peer_phase = MAX(other->phase, other->admins_word);
     if (end->ordered && end->told == peer_phase)
         return NULL;

@@ -196,10 +196,11 @@ void host_profile_free(HostProfile *profile)
     g_free(profile);
 }
 
-bool settings_exclude_guest(const Settings *settings, const char *name, const char *uuid)
+bool settings_exclude_guest(const Settings *settings, const Wire__Guest *guest)
 {
     for (const char *const *pattern = settings->excluded_guests; pattern && *pattern; pattern++) {
-        if (g_pattern_match_simple(*pattern, name) || g_ascii_strcasecmp(*pattern, uuid) == 0)
+        if (g_pattern_match_simple(*pattern, guest->name) ||
+            g_ascii_strcasecmp(*pattern, guest->uuid) == 0)
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/config.h"
+#include "common/wire.h"
 #include "predictor/predictor.h"
 
 typedef enum {
@@ -60,4 +61,4 @@ HostProfile *settings_profile(const Settings *settings, const char *host);
 void host_profile_free(HostProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostProfile, host_profile_free)
 
-bool settings_exclude_guest(const Settings *settings, const char *name, const char *uuid);
+bool settings_exclude_guest(const Settings *settings, const Wire__Guest *guest);

@@ -23,7 +23,7 @@ bool guest_can_move(const Wire__Guest *guest, GError **error)
                 guest_state_name(guest->state));
 }
 
-static bool takes_guests(const Host *target, GError **error)
+bool host_takes_guests(const Host *target, GError **error)
 {
     if (target->liveness != LIVENESS_UP)
         return fail(error, "it is %s", liveness_names[target->liveness]);
@@ -100,7 +100,7 @@ bool guest_fits(const Wire__Guest *guest, const Host *source, const Host *target
     if (!g_str_equal(source->profile->pool, target->profile->pool))
         return fail(error, "it is in pool %s, not %s", target->profile->pool,
                     source->profile->pool);
-    return takes_guests(target, error) &&
+    return host_takes_guests(target, error) &&
            can_run(guest, source->inventory, target->inventory, error) &&
            has_room(guest, target, load, error);
 }

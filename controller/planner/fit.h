@@ -4,6 +4,7 @@
 #include "controller/planner/load.h"
 
 bool guest_can_move(const Wire__Guest *guest, GError **error);
+bool host_takes_guests(const Host *target, GError **error);
 
 /* Disks are left to the two hosts, which compare them before any memory is copied. */
 bool guest_fits(const Wire__Guest *guest, const Host *source, const Host *target, const Load *load,

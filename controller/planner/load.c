@@ -12,10 +12,14 @@ static void load_free(void *data)
     g_free(load);
 }
 
+/* By the target's own word, which comes with its inventory: the source's may be ahead of that. */
+static bool is_unseen_arrival(const Move *move)
+{
+    return move->target.phase < WIRE__PHASE__COMPLETE && !phase_has_given_up(move->source.phase);
+}
+
 static void count_arrival(Load *load, const Move *move)
 {
-    if (move->target.phase >= WIRE__PHASE__COMPLETE || phase_has_given_up(move->source.phase))
-        return;
     /* A guest takes its memory bit by bit, so all of it stays set aside until the copy is whole. */
     if (host_find_guest(move->target.host, move->guest))
         load->free_memory_mib -= move->guest->memory_mib;
@@ -29,9 +33,8 @@ Loads *loads_new(const Cluster *cluster)
     loads->by_host = g_hash_table_new_full(NULL, NULL, NULL, load_free);
     for (unsigned i = 0; i < cluster->moves->len; i++) {
         const Move *move = cluster->moves->pdata[i];
-        if (move_is_decided(move))
-            continue;
-        count_arrival(loads_of(loads, move->target.host), move);
+        if (is_unseen_arrival(move))
+            count_arrival(loads_of(loads, move->target.host), move);
         if (move->outcome == OUTCOME_UNDER_WAY) /* one in doubt must not hold up the others */
             loads_count_move(loads, move->source.host, move->target.host);
     }

@@ -138,7 +138,7 @@ static bool may_move(Planning *planning, const Request *request, const Wire__Gue
         return false;
     if (request->cause == CAUSE_ADMIN)
         return true;
-    if (settings_exclude_guest(settings, guest->name, guest->uuid))
+    if (settings_exclude_guest(settings, guest))
         return fail(error, "it is in exclude_guests");
     if (request->cause == CAUSE_HEALTH &&
         history_flights(planning->cluster, guest, planning->now) >=

@@ -22,9 +22,9 @@ static double time_of(const json_t *record, const char *key, double now)
 
 json_t *record_of_hold(const Hold *hold)
 {
-    return hold->by ? json_pack("{s:s s:s? s:f}", "by", hold->by, "note", hold->note, "since",
-                                hold->since)
-                    : json_null();
+    if (!hold->by)
+        return json_null();
+    return json_pack("{s:s s:s? s:f}", "by", hold->by, "note", hold->note, "since", hold->since);
 }
 
 static void restore_hold(Hold *hold, const json_t *record, double now)
@@ -35,10 +35,16 @@ static void restore_hold(Hold *hold, const json_t *record, double now)
 
 json_t *record_of_host(const Host *host)
 {
-    return json_pack("{s:b s:s? s:i s:s s:s? s:b s:o}", "down", host->liveness == LIVENESS_DOWN,
-                     "address", host->own_address, "migration_port", host->migration_port, "health",
-                     health_names[host->health], "reason", host->reason, "condemned",
-                     host->condemned, "hold", record_of_hold(&host->hold));
+    const JsonMember members[] = {
+        {"down", json_boolean(host->liveness == LIVENESS_DOWN)},
+        {"address", json_string_or_null(host->own_address)},
+        {"migration_port", json_integer(host->migration_port)},
+        {"health", json_string(health_names[host->health])},
+        {"reason", json_string_or_null(host->reason)},
+        {"condemned", json_boolean(host->condemned)},
+        {"hold", record_of_hold(&host->hold)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static void restore_host(Host *host, const json_t *record, double now)
@@ -55,8 +61,13 @@ static void restore_host(Host *host, const json_t *record, double now)
 
 static json_t *record_of_end(const MoveEnd *end)
 {
-    return json_pack("{s:s s:s s:s? s:s}", "host", end->host->name, "phase", phase_name(end->phase),
-                     "reason", end->reason, "admins_word", phase_name(end->admins_word));
+    const JsonMember members[] = {
+        {"host", json_string(end->host->name)},
+        {"phase", json_string(phase_name(end->phase))},
+        {"reason", json_string_or_null(end->reason)},
+        {"admins_word", json_string(phase_name(end->admins_word))},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static void restore_end(MoveEnd *end, const json_t *record)
@@ -73,13 +84,22 @@ json_t *record_of_move(const Move *move)
     for (unsigned i = 0; i < move->cpus->len; i++)
         json_array_append_new(pins, json_pack("[i i]", guest->pinned_cpus[i],
                                               g_array_index(move->cpus, uint32_t, i)));
-    return json_pack("{s:s s:s s:i s:I s:i s:o s:s s:o s:o s:s s:I s:f s:f}", "uuid", guest->uuid,
-                     "name", guest->name, "toolstack", guest->toolstack, "memory_mib",
-                     (json_int_t)guest->memory_mib, "vcpus", guest->vcpus, "pins", pins, "cause",
-                     cause_names[move->cause], "source", record_of_end(&move->source), "target",
-                     record_of_end(&move->target), "outcome", outcome_names[move->outcome],
-                     "copied_bytes", (json_int_t)move->copied_bytes, "started", move->started,
-                     "decided", move->decided);
+    const JsonMember members[] = {
+        {"uuid", json_string(guest->uuid)},
+        {"name", json_string(guest->name)},
+        {"toolstack", json_integer(guest->toolstack)},
+        {"memory_mib", json_integer(guest->memory_mib)},
+        {"vcpus", json_integer(guest->vcpus)},
+        {"pins", pins},
+        {"cause", json_string(cause_names[move->cause])},
+        {"source", record_of_end(&move->source)},
+        {"target", record_of_end(&move->target)},
+        {"outcome", json_string(outcome_names[move->outcome])},
+        {"copied_bytes", json_integer(move->copied_bytes)},
+        {"started", json_real(move->started)},
+        {"decided", json_real(move->decided)},
+    };
+    return JSON_OBJECT_OF(members);
 }
 
 static Host *host_of_end(Cluster *cluster, const json_t *record, const char *end)

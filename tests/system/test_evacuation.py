@@ -1,6 +1,9 @@
 """From a sensor's reading to a moved guest, and an admin's ways to steer that."""
 
+import json
 import signal
+import sqlite3
+import subprocess
 import time
 
 import pytest
@@ -179,6 +182,34 @@ def test_a_hot_room_causes_no_storm(site, add_server):
     overheat(site, *hot)
     until("the others to be withheld", lambda: len(site.events("move_withheld")) == 2)
     assert len(site.moves()) == 1
+
+
+def test_no_move_starts_before_it_is_stored(site, trio):
+    node1, _, spare, guest = trio()
+    database = sqlite3.connect(site.folder / "state" / "state.db")
+    database.execute("BEGIN EXCLUSIVE")
+    refused = site.lifeboat("drain", "node1", check=False)
+    assert "a restart would forget it" in refused.stderr
+    assert "locked" in site.ask("status")["storage_fault"]
+    assert node1.open_moves() == spare.open_moves() == []
+
+    database.close()
+    await_arrival(spare, guest)
+    site.controller.kill()
+    site.start_controller()
+    assert site.host_view(node1)["hold"]
+
+
+def test_following_events_shows_each_once(site):
+    site.start_controller()
+    site.lifeboat("pause")
+    with subprocess.Popen([site.programs / "lifeboat", "events", "--follow", "--json"],
+                          stdout=subprocess.PIPE, env=site.environment) as follower:
+        first = json.loads(follower.stdout.readline())
+        site.lifeboat("resume")
+        second = json.loads(follower.stdout.readline())
+        follower.kill()
+    assert [first["text"], second["text"]] == ["admin paused Lifeboat", "admin resumed Lifeboat"]
 
 
 def test_a_wrong_reload_keeps_the_old_settings(site, trio):

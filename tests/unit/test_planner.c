@@ -199,6 +199,11 @@ static void an_arrival_in_flight_holds_its_room_and_its_turn(void **state G_GNUC
     assert_stays(site, guest, DECISION_WAIT, "the target is at its limit");
     move->outcome = OUTCOME_IN_DOUBT;
     assert_goes_to(site, guest, spare);
+
+    move->outcome = OUTCOME_MOVED;
+    move->source.phase = WIRE__PHASE__MOVED;
+    move->guest->vcpus = 7;
+    assert_stays(site, guest, DECISION_STUCK, "it has 1 free cores");
 }
 
 static void pins_keep_their_cpus_or_take_free_ones(void **state G_GNUC_UNUSED)
@@ -374,6 +379,25 @@ static void orders_follow_the_commit_and_repeat_only_what_a_host_said(void **sta
     assert_int_equal(order_to(move, &move->target), WIRE__PHASE__RELEASED);
 }
 
+static void an_admins_word_is_stored_before_it_is_passed_on(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Site) site = site_new("");
+    Host *source = add_host(site, "a", HEALTH_HEALTHY),
+         *target = add_host(site, "b", HEALTH_HEALTHY);
+    Move *move = add_move(site, add_guest(source, 1, 1), source, target, OUTCOME_IN_DOUBT, 0);
+    report(move, target, WIRE__PHASE__COMPLETE);
+    move->stored_revision = move->revision;
+    assert_false(move_settle(move, target, NULL));
+
+    source->liveness = LIVENESS_DOWN;
+    assert_true(move_settle(move, target, NULL));
+    assert_int_equal(order_to(move, &move->target), (Wire__Phase)-1);
+    move->stored_revision = move->revision;
+    assert_int_equal(order_to(move, &move->target), WIRE__PHASE__RELEASED);
+    target->liveness = LIVENESS_DOWN;
+    assert_false(move_settle(move, source, NULL));
+}
+
 /* As version 1 of the state stores them. Every later version must go on reading these. */
 static const char STORED[] =
     "{\"pause\": {\"by\": \"admin\", \"note\": null, \"since\": 5.0},"
@@ -414,6 +438,7 @@ int main(void)
         cmocka_unit_test(the_most_urgent_real_move_gets_the_last_room),
         cmocka_unit_test(no_plan_overfills_a_host_or_breaks_a_limit),
         cmocka_unit_test(orders_follow_the_commit_and_repeat_only_what_a_host_said),
+        cmocka_unit_test(an_admins_word_is_stored_before_it_is_passed_on),
         cmocka_unit_test(stored_records_come_back_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
