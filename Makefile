@@ -73,7 +73,7 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(ARCHIVES)
 	$(call link,cmocka $(ALL_LIBS))
 
 # For tests only: dom0d with breakpoints, on Xen and on a hypervisor made of files.
-BREAKPOINTS := -Wl,--wrap=journal_store,--wrap=peer_write
+BREAKPOINTS := -Wl,--wrap=journal_store,--wrap=peer_write,--wrap=net_listen
 DOM0D_WITH_BREAKPOINTS := $(addprefix $(BUILD)/objects/, \
                             dom0d/main.o tests/standin/breakpoints.o dom0d.a common.a)
 

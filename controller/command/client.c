@@ -80,8 +80,10 @@ static void run_exchange(Exchange *exchange, SSL_CTX *tls, const char *address, 
     g_autofree char *target = target_of(call, post ? NULL : arguments);
     if (evhttp_make_request(connection, request, post ? EVHTTP_REQ_POST : EVHTTP_REQ_GET, target) ==
             0 &&
-        !exchange->failure)
+        !exchange->failure) {
+        net_watch_link(bufferevent_getfd(exchange->stream), TIMEOUT_SECONDS);
         event_base_dispatch(exchange->loop);
+    }
     evhttp_connection_free(connection);
     event_base_free(exchange->loop);
 }

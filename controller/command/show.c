@@ -8,6 +8,7 @@
 
 enum {
     RECENT_MOVES = 5,
+    NAMED_HOSTS = 5,
 };
 
 typedef void Printer(json_t *reply);
@@ -156,24 +157,48 @@ static void print_status(json_t *reply)
     }
 }
 
+/* A line for each reason, since a large cluster refuses a guest a thousand times for a few. */
+static void print_refusals(json_t *refusals)
+{
+    g_autoptr(json_t) hosts_by_reason = json_object();
+    size_t i;
+    json_t *item;
+    json_array_foreach (refusals, i, item) {
+        const char *reason = json_text(item, "reason");
+        if (!json_object_get(hosts_by_reason, reason))
+            json_object_set_new(hosts_by_reason, reason, json_array());
+        json_array_append(json_object_get(hosts_by_reason, reason), json_object_get(item, "host"));
+    }
+
+    const char *reason;
+    json_object_foreach (hosts_by_reason, reason, item) {
+        g_autoptr(GString) hosts = g_string_new(NULL);
+        for (i = 0; i < MIN(json_array_size(item), NAMED_HOSTS); i++)
+            g_string_append_printf(hosts, "%s%s", i ? ", " : "",
+                                   json_string_value(json_array_get(item, i)));
+        if (json_array_size(item) > i)
+            g_string_append_printf(hosts, " or %zu more", json_array_size(item) - i);
+        print_line("  not %s: %s", hosts->str, reason);
+    }
+}
+
 void print_plan(json_t *plan)
 {
-    size_t i, j;
-    json_t *placement, *refusal;
+    size_t i;
+    json_t *placement;
     json_array_foreach (plan, i, placement) {
-        const char *guest = json_text(placement, "guest"), *target = json_text(placement, "target");
-        const char *decision = json_text(placement, "decision"),
-                   *reason = json_text(placement, "reason");
+        const char *guest = json_text(placement, "guest");
+        const char *target = json_text(placement, "target");
+        const char *reason = json_text(placement, "reason");
         json_t *refusals = json_object_get(placement, "refusals");
-        if (g_str_has_prefix(decision, "mov"))
+        if (g_str_has_prefix(json_text(placement, "decision"), "mov"))
             print_line("%s is moving to %s.", guest, target);
         else if (target)
             print_line("%s would go to %s, but %s.", guest, target, reason);
         else
-            print_line("%s cannot leave: %s%s", guest,
-                       json_array_size(refusals) ? "no host can take it" : reason, ".");
-        json_array_foreach (refusals, j, refusal)
-            print_line("  not %s: %s", json_text(refusal, "host"), json_text(refusal, "reason"));
+            print_line("%s cannot leave: %s.", guest,
+                       json_array_size(refusals) ? "no host can take it" : reason);
+        print_refusals(refusals);
     }
 }
 

@@ -32,8 +32,8 @@ static bool read_host(Hypervisor *xen, libxl_physinfo *host, GError **error)
     return xen_check(xen, libxl_get_physinfo(xen->xl, host), "read the host's capacity", error);
 }
 
-static bool check_movable(const libxl_domain_config *config, const libxl_physinfo *host,
-                          GError **error)
+bool xen_check_movable(const libxl_domain_config *config, const libxl_physinfo *host,
+                       GError **error)
 {
     const libxl_domain_build_info *build = &config->b_info;
     if (config->num_pcidevs || config->num_usbdevs || build->num_ioports || build->num_irqs ||
@@ -105,7 +105,7 @@ static Wire__Offer *examine(Hypervisor *xen, const libxl_dominfo *domain,
     g_auto(libxl_domain_config) config;
     if (xen_read_config(xen, domain->domid, &config, &obstacle)) {
         wire_set_string(&guest->type, libxl_domain_type_to_string(config.b_info.type));
-        if (check_movable(&config, host, &obstacle))
+        if (xen_check_movable(&config, host, &obstacle))
             offer_storage(xen, &config, offer, everything, &obstacle);
         add_needs(xen, domain->domid, &config, guest);
     }

@@ -53,7 +53,9 @@ bool xen_resume(Hypervisor *xen, uint32_t domid, GError **error);
 /* A killed save leaves Xen logging the guest's writes, which slows it. */
 void xen_stop_dirty_logging(Hypervisor *xen, uint32_t domid);
 
-/* inventory.c: all of an offer that is the same for both toolstacks. */
+/* inventory.c: what ties a guest to its host, and all of an offer that both toolstacks share. */
+bool xen_check_movable(const libxl_domain_config *config, const libxl_physinfo *host,
+                       GError **error);
 Wire__Offer *xen_describe(Hypervisor *xen, const Wire__MoveRecord *move, GError **error);
 
 /* cpus.c: each returns an array of uint32_t. */

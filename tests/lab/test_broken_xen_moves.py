@@ -131,11 +131,21 @@ def test_lifeboat_is_killed_on_one_host(scene, victim, end, point, moved):
     scene.check_end(moved)
 
 
+libvirt_only = pytest.mark.parametrize("stage", ["libvirt"], indirect=True)
+
+
+@libvirt_only
+def test_a_killed_worker_leaves_no_job_in_libvirtd(scene):
+    scene.freeze_at("source", "begun")
+    scene.kill_lifeboat(scene.source)
+    scene.check_end(moved=False)
+    assert "None" in scene.source.run("virsh domjobinfo guest1").stdout
+    scene.guest.reboot()
+
+
+@libvirt_only
 @pytest.mark.parametrize("victim", ["source", "target"])
-def test_libvirtd_dies_while_the_guest_is_suspended(stage, request, victim):
-    if stage.toolstack != "libvirt":
-        pytest.skip("xl has no daemon")
-    scene = request.getfixturevalue("scene")
+def test_libvirtd_dies_while_the_guest_is_suspended(scene, victim):
     host = getattr(scene, victim)
     scene.freeze_at("source", "before released")
     host.run("kill -KILL $(pgrep -x libvirtd)")

@@ -4,9 +4,11 @@
  *
  * A test writes the point's name to `stop-at` in dom0d's state folder. The first worker to get
  * there removes that file, writes its pid to `stopped`, and stops itself. The points are
- * "before PHASE" and "after PHASE" is stored, "sending", and "sending suspended".
+ * "before PHASE" and "after PHASE" is stored, "sending", "sending suspended", and
+ * "begun", which is between libvirt's Begin and Perform.
  */
 #include "common/files.h"
+#include "common/net.h"
 #include "dom0d/hypervisor.h"
 #include "dom0d/move/journal.h"
 #include "dom0d/move/peer.h"
@@ -16,6 +18,7 @@
 
 __typeof__(journal_store) __real_journal_store, __wrap_journal_store;
 __typeof__(peer_write) __real_peer_write, __wrap_peer_write;
+__typeof__(net_listen) __real_net_listen, __wrap_net_listen;
 
 /* From the latest record, while this process is sending a guest. */
 static const HostSettings *sender_settings;
@@ -77,4 +80,11 @@ bool __wrap_peer_write(Peer *peer, const void *data, size_t size, GError **error
          (is_wanted(sender_settings, "sending suspended") && guest_is_suspended())))
         stop(sender_settings);
     return __real_peer_write(peer, data, size, error);
+}
+
+int __wrap_net_listen(const char *address, int port, GError **error)
+{
+    if (sender_settings && is_wanted(sender_settings, "begun"))
+        stop(sender_settings);
+    return __real_net_listen(address, port, error);
 }

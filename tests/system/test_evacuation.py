@@ -109,6 +109,8 @@ def test_a_drain_moves_what_it_can_and_says_why_not_the_rest(site, trio):
     plan = {each["guest"]: each["reason"] for each in site.ask("why", "node1")["plan"]}
     for reason, left in stuck.items():
         assert reason in plan[left.name] and reason in drain.stdout
+    assert "  not node2, spare1: it has no bridge ib0\n" in drain.stdout.replace(
+        "spare1, node2", "node2, spare1")
     assert len(site.moves()) == 1
 
     site.controller.kill()
