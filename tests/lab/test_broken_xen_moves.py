@@ -85,7 +85,7 @@ class Scene:
         self.plant_secret()
 
 
-@pytest.fixture(scope="module", params=["xl", "libvirt"])
+@pytest.fixture(scope="module", params=["libvirt", "xl"])
 def stage(deployment, request):
     yield Scene(deployment, request.param)
     remove_all(deployment)

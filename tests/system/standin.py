@@ -266,7 +266,9 @@ class Site:
 
     def start_controller(self):
         self.controller.start()
+        self.wait_for_controller()
 
+    def wait_for_controller(self):
         def answers():
             assert self.controller.process.poll() is None
             return self.lifeboat("hosts", check=False).returncode == 0

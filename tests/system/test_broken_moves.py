@@ -234,4 +234,5 @@ def test_random_blows_never_lose_or_double_the_guest(site, seed):
     for daemon in (site.controller, scene.source.daemon, scene.target.daemon):
         if not daemon.process:
             daemon.start()
+    site.wait_for_controller()
     scene.check_end()
