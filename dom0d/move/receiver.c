@@ -51,13 +51,16 @@ static bool receive_memory(Worker *worker, GError **error)
     g_autoptr(Wire__PeerMessage) header = worker_hear(worker, error);
     if (!header)
         return false;
+    if (header->opening.len != sizeof(Opening))
+        return fail(error, "the stream has no opening");
     int memory = worker->toolstack->start_receiving(worker->hypervisor, worker->record,
                                                     header->cookie, error);
     if (memory < 0)
         return false;
 
     g_autoptr(GError) relay_error = NULL;
-    bool relayed = relay_receive(worker->peer, memory, &relay_error);
+    bool relayed =
+        relay_receive(worker->peer, (Opening *)header->opening.data, memory, &relay_error);
     descriptor_close(&memory);
     bool blame_link = !relayed && relay_error->code != EPIPE;
     if (!worker_do(worker, worker->toolstack->finish_receiving, blame_link ? NULL : error) &&

@@ -10,6 +10,18 @@ typedef struct {
     uint8_t data[256 << 10];
 } Chunk;
 
+bool relay_read_opening(int toolstack, Opening *opening)
+{
+    for (size_t done = 0; done < sizeof opening->bytes;) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            read(toolstack, opening->bytes + done, sizeof opening->bytes - done));
+        if (count <= 0)
+            return false;
+        done += count;
+    }
+    return true;
+}
+
 bool relay_send(Peer *peer, int toolstack, RelayProgress *progress, void *data, GError **error)
 {
     g_autofree Chunk *chunk = g_new(Chunk, 1);
@@ -51,8 +63,10 @@ static bool write_all(int toolstack, const uint8_t *data, size_t size, GError **
     return true;
 }
 
-bool relay_receive(Peer *peer, int toolstack, GError **error)
+bool relay_receive(Peer *peer, const Opening *opening, int toolstack, GError **error)
 {
+    if (!write_all(toolstack, opening->bytes, sizeof opening->bytes, error))
+        return false;
     g_autofree Chunk *chunk = g_new(Chunk, 1);
     while (peer_read(peer, &chunk->length, sizeof chunk->length, error)) {
         size_t size = GUINT32_FROM_BE(chunk->length);

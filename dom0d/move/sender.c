@@ -70,8 +70,15 @@ static bool send_memory(Worker *worker, GError **error)
     if (memory < 0)
         return false;
 
+    Opening opening;
+    if (!relay_read_opening(memory, &opening)) {
+        descriptor_close(&memory);
+        return worker_do(worker, worker->toolstack->finish_sending, error) &&
+               fail(error, "the toolstack sent no memory");
+    }
     Wire__PeerMessage header = WIRE__PEER_MESSAGE__INIT;
     header.cookie = cookie;
+    header.opening = (ProtobufCBinaryData){sizeof opening.bytes, opening.bytes};
     bool relayed = worker_say(worker, &header, error) &&
                    relay_send(worker->peer, memory, note_progress, worker, error);
     descriptor_close(&memory);

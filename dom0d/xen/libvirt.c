@@ -293,7 +293,7 @@ static bool finish(Hypervisor *xen, const Wire__MoveRecord *move, bool cancelled
 
 static bool finish_receiving(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
 {
-    /* libvirtd crashes on a Finish that overtakes the stream, so wait for it to hang up. */
+    /* A Finish must not overtake the stream, so wait for libvirtd to hang up. */
     auto_close int stream = xen->libvirt_stream;
     shutdown(stream, SHUT_WR);
     char ignored;

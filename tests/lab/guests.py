@@ -33,5 +33,5 @@ def remove_all(deployment):
             for name in $(virsh list --all --name | grep guest); do
                 virsh destroy $name; virsh undefine $name
             done
-            for name in $(xl list | grep -o '^guest[0-9]*'); do xl destroy $name; done
+            for name in $(xl list | grep -o '^guest[^ ]*'); do xl destroy $name; done
             rm -f /etc/xen/auto/* /etc/xen/guest*; sync""", timeout=180)

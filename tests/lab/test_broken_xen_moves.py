@@ -72,6 +72,8 @@ class Scene:
 
     def check_home(self):
         self.await_states("running", None)
+        for host in (self.source, self.target):
+            host.run("virsh version")  # a broken stream can crash libvirtd
         assert definition_on(self.source, self.guest, self.toolstack)
         assert not definition_on(self.target, self.guest, self.toolstack)
         assert [autostarts_on(host, self.guest) for host in (self.source, self.target)] == [

@@ -55,6 +55,27 @@ def test_a_moved_guest_is_at_home(deployment, toolstack):
     wait_for("the guest to be cleared away", lambda: not state_on(source, guest), 90, pause=1)
 
 
+def test_a_moved_xl_guest_keeps_its_own_rules_for_ending(deployment):
+    _, source, target = deployment.hosts
+    guest = source.create_guest(1, mpi=False, wait=False)
+    source.run("""xl destroy guest1 && xl create --quiet /etc/xen/guest1.cfg \
+        'on_crash="restart"' 'on_reboot="rename-restart"' 'on_poweroff="preserve"'""")
+    guest.wait_until_up()
+    deployment.wait_until_ready(guests=1)
+    deployment.lifeboat("migrate guest1 node3")
+
+    boot = guest.boot_id()
+    guest.run("(sleep 1; echo c >/proc/sysrq-trigger) >/dev/null 2>&1 &")
+    wait_for("a restart", lambda: guest.is_up() and guest.boot_id() != boot, 90)
+    guest.reboot()
+    assert sorted(domain.state for domain in target.domains().values()) == ["running", "shutdown"]
+
+    guest.run("poweroff -d 1 &")
+    wait_for("the keeper to let it be",
+             lambda: not target.run("pgrep -f 'dom0d.*--kee[p]='", check=False).stdout, 90, pause=1)
+    assert state_on(target, guest) == "shutdown"
+
+
 def test_what_cannot_move_is_known_before_any_copy(deployment):
     node1, node2, node3 = deployment.hosts
     node1.create_guest(1, guest_type="pv", mpi=False, wait=False)
