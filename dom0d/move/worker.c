@@ -16,6 +16,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Worker, worker_clear)
 
 bool worker_run(const HostSettings *settings, const char *id, int connection, GError **error)
 {
+    if (!journal_has(settings, id)) /* it ended, and was forgotten, while we started */
+        return true;
     g_autoptr(Wire__MoveRecord) announced = journal_load(settings, id, error);
     if (!announced)
         return false;

@@ -9,6 +9,7 @@
 
 #include "common/files.h"
 #include "common/net.h"
+#include "dom0d/move/relay.h"
 #include "dom0d/xen/libvirt_xml.h"
 
 #include <fcntl.h>
@@ -196,6 +197,7 @@ static void end_job_of_running_guest(Hypervisor *xen, const Wire__MoveRecord *mo
         if (tenths == 10 * JOB_PATIENCE_SECONDS) {
             int stream = start_performing(xen, move, NULL);
             if (stream >= 0) {
+                relay_read_opening(stream, &(Opening){0});
                 descriptor_close(&stream);
                 xen_finish_transfer(xen, move, NULL);
             }

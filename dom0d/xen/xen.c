@@ -108,7 +108,8 @@ bool hypervisor_find(Hypervisor *xen, const Wire__MoveOrder *order, Domain *foun
         g_autofree char *name = same_uuid ? NULL : libxl_domid_to_name(xen->xl, domain->domid);
         if (same_uuid || (name && g_str_equal(name, order->guest_name)))
             *found = (Domain){true, domain->domid, xen_domain_state(domain), !same_uuid};
-        if (same_uuid)
+        /* A guest that restarts under "rename-restart" leaves a stopped domain with its UUID. */
+        if (same_uuid && found->state != WIRE__GUEST__STATE__STOPPED)
             break;
     }
     return true;
