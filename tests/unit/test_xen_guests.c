@@ -13,7 +13,8 @@ static void assert_obstacle(libxl_domain_config config, bool shadow_paging, cons
     bool movable =
         xen_check_movable(&config, &(libxl_physinfo){.cap_shadow = shadow_paging}, &error);
     assert_int_equal(movable, !expected);
-    assert_true(movable || strstr(error->message, expected));
+    if (error && expected)
+        assert_non_null(strstr(error->message, expected));
 }
 
 static void what_ties_a_guest_to_its_host_is_named(void **state G_GNUC_UNUSED)
