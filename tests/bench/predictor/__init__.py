@@ -1,0 +1,1 @@
+"""How early, quiet and fast the predictor is, beside two rules that sites use instead."""
