@@ -108,7 +108,10 @@ def between_readings(ticks: Floats, times: Floats, readings: Floats) -> Floats:
 
 
 def ticks_of(course: Course, times: Floats) -> Floats:
-    return np.arange(course.onset, min(course.onset + OVERRUN * course.planned, times[-1]), TICK)
+    """The moments at which to look for the failure. They include the polls, where peaks lie."""
+    end = min(course.onset + OVERRUN * course.planned, times[-1])
+    polls = times[(times > course.onset) & (times < end)]
+    return np.union1d(np.arange(course.onset, end, TICK), polls)
 
 
 def cool_badly(telemetry: Telemetry, host: int, course: Course, fault: Cooling) -> Outcome | None:
