@@ -3,6 +3,7 @@
 # make test        unit tests, system tests and the main job
 # make test-lab    every test on real Xen
 # make test-faults the long fault campaigns
+# make bench-NAME  a benchmark beside its peers: predictor (see docs/performance.md)
 # make lint        formatters, linters and the compiler's warnings
 
 BUILD ?= build
@@ -133,6 +134,17 @@ test-faults: sanitized
 	LIFEBOAT_SCHEDULES=1000000 $(SANITIZED)/unit/test_handover
 	LIFEBOAT_BUILD=$(SANITIZED) LIFEBOAT_CAMPAIGN=150 $(PYTEST) $(SIDE_BY_SIDE) \
 	    tests/system/test_broken_moves.py
+
+DATA ?= ../shared/data
+# Only the part that injects faults into test hosts needs root.
+BENCH_AS = $(if $(filter fence,$(or $(PARTS),fence)),$(AS_ROOT))
+
+bench-%:
+	@test -f tests/bench/$*/__main__.py || { echo "There is no benchmark named $*." >&2; exit 2; }
+	scripts/install-deps build bench
+	$(MAKE) $(JOBS) all
+	$(BENCH_AS) env PYTHONPATH=scripts:tests $(PYTHON) -B -m bench.$* --build $(BUILD) \
+	    --data $(DATA) $(if $(SEED),--seed $(SEED)) $(if $(PARTS),--parts $(PARTS)) $(OPTIONS)
 
 lint:
 	scripts/install-deps build test lint

@@ -48,6 +48,10 @@ class Run:
     telemetry: Telemetry
     faults: dict[int, Fault]  # by the host's number
 
+    @property
+    def rows(self) -> dict[int, Floats]:
+        return {host: fault.rows for host, fault in self.faults.items()}
+
 
 class Stage:
     """A routine file with its modelled rail, which all of that file's runs share."""
