@@ -60,7 +60,7 @@ $(ARCHIVES):
 
 $(BUILD)/lifeboat: $(BUILD)/objects/controller/command/main.o \
                    $(filter-out %/dom0d.a,$(ARCHIVES))
-	$(call link)
+	$(call link,gsl)
 
 $(BUILD)/lifeboat-controller: $(BUILD)/objects/controller/daemon/main.o \
                               $(filter-out %/dom0d.a,$(ARCHIVES))

@@ -19,6 +19,15 @@ typedef struct {
     char *note;
     char *host;
     char *from;
+    char *to;
+    char *config;
+    char *failures;
+    char *window;
+    char **kinds;
+    char *zone;
+    char *dates;
+    char *decimal;
+    char *encoding;
     int limit;
     gboolean follow;
     gboolean no_wait;
@@ -46,6 +55,9 @@ Subcommand act_drain, act_resume, act_pause, act_migrate, act_settle, act_reload
 
 /* setup.c */
 Subcommand setup_init, setup_enrol, setup_check_config;
+
+/* backtest.c */
+Subcommand backtest;
 
 /* client.c: both take the arguments. On failure they say why, and leave the exit status in *status.
  */

@@ -8,7 +8,7 @@ typedef struct {
     const char *operands;
     int min_operands;
     int max_operands;
-    const char *options; /* the long names, beyond --json */
+    const char *options; /* the long names, beyond --json; "name=VALUE" where two share one */
     Subcommand *run;
     const char *summary;
 } Command;
@@ -36,8 +36,11 @@ static const Command commands[] = {
      "Make the controller read its settings again"},
     {"check-config", "FILE", 1, 1, "", setup_check_config,
      "Check a configuration file of either daemon"},
+    {"backtest", "SOURCE...", 1, G_MAXINT,
+     "config failures window from=TIME to kind zone dates decimal encoding", backtest,
+     "Replay CSV or RRD history, and list the alarms it would raise"},
     {"init", "", 0, 0, "directory", setup_init, "Create the cluster's certificates"},
-    {"enrol", "HOST...", 0, G_MAXINT, "directory from", setup_enrol,
+    {"enrol", "HOST...", 0, G_MAXINT, "directory from=FILE", setup_enrol,
      "Make credentials for hosts, as in 'node[01-16]'"},
 };
 
@@ -70,6 +73,14 @@ static const Command *take_command(int *argc, char **argv)
     return NULL;
 }
 
+static bool takes_option(const Command *command, const GOptionEntry *option)
+{
+    g_auto(GStrv) wanted = g_strsplit(command->options, " ", -1);
+    g_autofree char *in_full = g_strjoin("=", option->long_name, option->arg_description, NULL);
+    return g_strv_contains((const char *const *)wanted, option->long_name) ||
+           g_strv_contains((const char *const *)wanted, in_full);
+}
+
 static void add_options(GOptionContext *context, const Command *command, Invocation *invocation)
 {
     const GOptionEntry options[] = {
@@ -93,10 +104,27 @@ static void add_options(GOptionContext *context, const Command *command, Invocat
          "Even if many hosts become failing", NULL},
         {"other-host-is-off", 0, 0, G_OPTION_ARG_NONE, &invocation->confirm,
          "You have seen that it has no power", NULL},
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, &invocation->config,
+         "The controller's settings to try. Default: the shipped ones", "FILE"},
+        {"failures", 0, 0, G_OPTION_ARG_FILENAME, &invocation->failures,
+         "Score against the real failures, a CSV of time,host", "FILE"},
+        {"window", 0, 0, G_OPTION_ARG_FILENAME, &invocation->window,
+         "How long before a failure an alarm counts for it. Default: 24h", "DURATION"},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &invocation->from, "Start at this time", "TIME"},
+        {"to", 0, 0, G_OPTION_ARG_FILENAME, &invocation->to, "Stop after this time", "TIME"},
+        {"kind", 'k', 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->kinds,
+         "Say what columns measure, as in 'T?=cpu:F' or 'job=ignore'", "NAME=KIND[:UNIT]"},
+        {"zone", 0, 0, G_OPTION_ARG_FILENAME, &invocation->zone,
+         "Of times that name none, as in Europe/Paris. Default: UTC", "ZONE"},
+        {"dates", 0, 0, G_OPTION_ARG_FILENAME, &invocation->dates,
+         "How to read 03/04/2020, where a file leaves doubt", "dmy|mdy"},
+        {"decimal", 0, 0, G_OPTION_ARG_FILENAME, &invocation->decimal,
+         "The decimal mark, where a file leaves doubt", "point|comma"},
+        {"encoding", 0, 0, G_OPTION_ARG_FILENAME, &invocation->encoding,
+         "Of the CSV files, as in windows-1252. Default: UTF-8", "NAME"},
     };
-    g_auto(GStrv) wanted = g_strsplit(command->options, " ", -1);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (i == 0 || g_strv_contains((const char *const *)wanted, options[i].long_name))
+        if (i == 0 || takes_option(command, &options[i]))
             g_option_context_add_main_entries(
                 context, (GOptionEntry[]){options[i], G_OPTION_ENTRY_NULL}, NULL);
     }
@@ -110,6 +138,15 @@ static void invocation_clear(Invocation *invocation)
     g_free(invocation->note);
     g_free(invocation->host);
     g_free(invocation->from);
+    g_free(invocation->to);
+    g_free(invocation->config);
+    g_free(invocation->failures);
+    g_free(invocation->window);
+    g_strfreev(invocation->kinds);
+    g_free(invocation->zone);
+    g_free(invocation->dates);
+    g_free(invocation->decimal);
+    g_free(invocation->encoding);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 

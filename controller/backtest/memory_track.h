@@ -1,0 +1,24 @@
+/* A track whose rows are gathered in memory, in any order. */
+#pragma once
+
+#include "controller/backtest/track.h"
+
+/* The sensors are borrowed. */
+Track *memory_track_new(const char *host, const char *source, const SensorInfo *sensors,
+                        size_t n_sensors);
+
+/* Returns the new row's values, all NAN, to be filled before the next call. */
+double *memory_track_add_row(Track *track, double time);
+
+/* Keeps only the sensors at these rising places, which `sensors` describes from now on. */
+void memory_track_narrow(Track *track, const size_t *places, const SensorInfo *sensors,
+                         size_t n_sensors);
+
+/* Two different readings of one sensor at one time. */
+typedef struct {
+    double time;
+    size_t sensor;
+} Clash;
+
+/* Makes the track ready to play: sorts its rows, and joins those of one time unless they clash. */
+bool memory_track_close(Track *track, Clash *clash);
