@@ -68,14 +68,16 @@ static double level_of(const Track *track)
     return MAX(low, high);
 }
 
+/* It rises on most hosts, and falls only on the few that have restarted. */
 static bool is_running_total(const Lineup *lineup, size_t feature)
 {
-    size_t rising = 0;
+    size_t rising = 0, falling = 0;
     for (size_t i = 0; i < lineup->n_hosts; i++) {
         const double *samples = lineup->hosts[i]->tracks[feature].samples;
         rising += samples[0] < samples[1] && samples[1] < samples[2];
+        falling += samples[0] > samples[1] || samples[1] > samples[2];
     }
-    return 2 * rising > lineup->rulers[feature].n_values;
+    return 2 * rising > lineup->rulers[feature].n_values && rising > 4 * falling;
 }
 
 static int fewest_strays_first(const void *a, const void *b)

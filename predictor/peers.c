@@ -12,6 +12,7 @@
 
 enum {
     LINEUPS_TO_CHANGE = 2, /* in a row, either way */
+    OVERDUE = 2 * WINDOW,  /* new samples */
     SAMPLES_TO_EXPIRE = 2 * WINDOW + 1,
 };
 
@@ -51,6 +52,7 @@ struct PeerGroup {
     GPtrArray *peers;
     size_t n_heard; /* peers with a new sample */
     size_t n_ready; /* peers with a window of them */
+    size_t n_overdue;
 };
 
 static void free_peer(void *data)
@@ -97,7 +99,8 @@ Peer *peer_group_join(PeerGroup *group)
 static void set_new_samples(Peer *peer, int count)
 {
     peer->group->n_heard += (count > 0) - (peer->n_new > 0);
-    peer->group->n_ready += (count == WINDOW) - (peer->n_new == WINDOW);
+    peer->group->n_ready += (count >= WINDOW) - (peer->n_new >= WINDOW);
+    peer->group->n_overdue += (count >= OVERDUE) - (peer->n_new >= OVERDUE);
     peer->n_new = count;
 }
 
@@ -136,7 +139,7 @@ static void close_sample(Peer *peer, double time)
         *tally = (Tally){0};
     }
     push(peer->times, time);
-    set_new_samples(peer, MIN(peer->n_new + 1, WINDOW));
+    set_new_samples(peer, MIN(peer->n_new + 1, OVERDUE));
 }
 
 /* A reading from minutes ago is not merely late: the clock was set back. */
@@ -195,9 +198,16 @@ static void note_outcome(Peer *peer)
     peer->expiry = times[2] + SAMPLES_TO_EXPIRE * MIN(times[2] - times[1], times[1] - times[0]);
 }
 
+/* Most of the hosts are ready, or the rest have fallen silent. */
+static bool is_due(const PeerGroup *group)
+{
+    return (group->n_ready >= FEWEST_PEERS && 2 * group->n_ready > group->n_heard) ||
+           group->n_overdue >= FEWEST_PEERS;
+}
+
 void peer_group_compare(PeerGroup *group, double now)
 {
-    if (group->n_ready < FEWEST_PEERS || 2 * group->n_ready <= group->n_heard)
+    if (!is_due(group))
         return;
 
     g_autofree Entrant **entrants = g_new(Entrant *, group->n_heard);
