@@ -18,7 +18,8 @@ from .report import Figures
 def fence(experiment: Experiment) -> Figures:
     report.heading("FENCE's faults, injected into test hosts")
     # Imported late, so that the other parts need nothing of the lab.
-    return dict(importlib.import_module("bench.fence").run(experiment.backtest.build))
+    trials = importlib.import_module("bench.fence")
+    return dict(trials.run(experiment.backtest.build, experiment.seed))
 
 
 PARTS = {"routine": routine.measure, "faults": warning.measure, "incidents": incidents.measure,

@@ -53,8 +53,9 @@ def tally_rules(rules: Sequence[Rule], file: Telemetry, once_a_host: bool) -> Ta
 
 def tally_lifeboat(experiment: Experiment, file: Telemetry) -> dict[str, Tally]:
     result = experiment.backtest.replay(file)
+    shares = result["summary"]["time_share"]
     return {level: Tally(len(at_level(level, result["alarms"])),
-                         result["summary"][f"{level}_share"] * file.host_days, file.host_days)
+                         shares[level] * file.host_days, file.host_days)
             for level in ("failing", "suspect")}
 
 
