@@ -15,10 +15,13 @@
 #include <string.h>
 
 enum {
-    MOST_COLUMNS = 24,    /* PCA costs their square */
-    HOSTS_A_FAULT = 20,   /* with more outliers than one in so many, the hosts are not alike */
-    MOST_FAULTS = 32,     /* nor with more than this in all */
-    MOST_LIKE_FAULTS = 3, /* more hosts than this that agree are running a job */
+    MOST_COLUMNS = 24, /* PCA costs their square */
+    /* With more outliers than one in so many hosts, or so many in all, the hosts are not alike. */
+    HOSTS_AN_OUTLIER = 5,
+    MOST_OUTLIERS = 32,
+    /* Hosts with one fault may keep each other company. More than this are running a job. */
+    HOSTS_A_NEIGHBOUR = 20,
+    MOST_NEIGHBOURS = 2,
 };
 
 /* In steps of a feature's ruler. */
@@ -98,6 +101,10 @@ static void gather_levels(Lineup *lineup)
 
 static void choose_columns(Lineup *lineup)
 {
+    g_autofree bool *watched = g_new0(bool, lineup->n_features);
+    for (size_t i = 0; i < lineup->n_hosts; i++)
+        watched[lineup->hosts[i]->oddity.feature] |= lineup->hosts[i]->known_odd;
+
     g_autofree double *scratch = g_new(double, lineup->n_hosts);
     for (size_t f = 0; f < lineup->n_features; f++)
         lineup->rulers[f] = ruler_centred_on(levels_of(lineup, f), lineup->n_hosts, scratch);
@@ -109,7 +116,9 @@ static void choose_columns(Lineup *lineup)
             !ruler_graduate(ruler, yardstick, lineup->rulers[yardstick->whole].median))
             continue;
         size_t n_strays = ruler_normalise(ruler, levels_of(lineup, f), lineup->n_hosts, scratch);
-        if (n_strays > 0 && !(yardstick->nature == NATURE_UNKNOWN && is_running_total(lineup, f)))
+        if (n_strays == 0 && !watched[f])
+            continue;
+        if (yardstick->nature != NATURE_UNKNOWN || !is_running_total(lineup, f))
             lineup->columns[lineup->n_columns++] = (Column){f, n_strays};
     }
     /* Faults are rare, so where many stray it is more likely a job's doing. */
@@ -179,21 +188,21 @@ static bool take_stances(const Lineup *lineup, size_t host, double reach, Stance
 
 static size_t most_neighbours(const Lineup *lineup)
 {
-    return MIN(lineup->n_hosts / HOSTS_A_FAULT, MOST_LIKE_FAULTS - 1);
+    return MIN(lineup->n_hosts / HOSTS_A_NEIGHBOUR, MOST_NEIGHBOURS);
 }
 
 /* Many differences, each too small to matter, add up to a distance but not to a fault. */
-static bool has_company(const gsl_matrix *rows, size_t host, const Stance *stances, double reach,
-                        size_t most)
+static bool has_company(const Lineup *lineup, const double *table, size_t host,
+                        const Stance *stances, double reach)
 {
-    const double *own = gsl_matrix_const_ptr(rows, host, 0);
-    size_t neighbours = 0;
-    for (size_t i = 0; i < rows->size1 && neighbours <= most; i++) {
-        const double *other = gsl_matrix_const_ptr(rows, i, 0);
+    size_t width = lineup->n_columns, most = most_neighbours(lineup), neighbours = 0;
+    const double *own = &table[host * width];
+    for (size_t i = 0; i < lineup->n_hosts && neighbours <= most; i++) {
+        const double *other = &table[i * width];
         size_t c = 0;
-        while (c < rows->size2 && (stances[c] == STANCE_EXCUSED || fabs(own[c] - other[c]) < reach))
+        while (c < width && (stances[c] == STANCE_EXCUSED || fabs(own[c] - other[c]) < reach))
             c++;
-        neighbours += i != host && c == rows->size2;
+        neighbours += i != host && c == width;
     }
     return neighbours > most;
 }
@@ -223,11 +232,6 @@ static Oddity describe(const Lineup *lineup, size_t host, const Stance *stances)
     };
 }
 
-static double reach_for(const Entrant *host)
-{
-    return host->known_odd ? NEAR : REACH;
-}
-
 /* Strikes off the outliers that are astray in nothing, and all of them if too many are left. */
 static void shortlist(const Lineup *lineup, bool *outlying)
 {
@@ -237,7 +241,7 @@ static void shortlist(const Lineup *lineup, bool *outlying)
         outlying[i] = outlying[i] && take_stances(lineup, i, REACH, stances);
         count += outlying[i];
     }
-    if (count > MIN(1 + lineup->n_hosts / HOSTS_A_FAULT + most_neighbours(lineup), MOST_FAULTS))
+    if (count > MIN(lineup->n_hosts / HOSTS_AN_OUTLIER, MOST_OUTLIERS))
         memset(outlying, 0, lineup->n_hosts * sizeof *outlying);
 }
 
@@ -254,10 +258,10 @@ static void single_out(const Lineup *lineup)
     for (size_t i = 0; i < lineup->n_hosts; i++) {
         Entrant *host = lineup->hosts[i];
         Stance stances[MOST_COLUMNS];
-        double reach = reach_for(host);
+        double reach = host->known_odd ? NEAR : REACH;
         host->stands_out = (outlying[i] || host->known_odd) &&
                            take_stances(lineup, i, reach, stances) &&
-                           !has_company(&rows.matrix, i, stances, reach, most_neighbours(lineup));
+                           !has_company(lineup, table, i, stances, reach);
         if (host->stands_out)
             host->oddity = describe(lineup, i, stances);
     }

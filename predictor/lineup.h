@@ -17,7 +17,7 @@ typedef struct {
     Track *tracks;
     bool known_odd; /* then less will do, so that a host on the edge does not flap */
     bool stands_out;
-    Oddity oddity; /* if it does */
+    Oddity oddity; /* as of when it last did */
 } Entrant;
 
 /* Sets `stands_out` and `oddity`, and keeps `usual` up to date. The order does not matter. */

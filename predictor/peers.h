@@ -15,7 +15,7 @@ typedef struct Peer Peer;
 typedef struct {
     const char *name;
     const char *unit;
-    double least_difference; /* from the peers, that is worth a word; NAN if nobody knows */
+    double least_difference; /* from the peers, that is worth a word; above 0, or NAN if unknown */
 } Feature;
 
 /* The feature in which a host differs most from its peers. */

@@ -5,10 +5,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-/* A step is at least this many standard deviations, and twice that in a group of SMALL_GROUP,
- * whose spread is poorly known. */
-static const double DEVIATIONS_A_STEP = 4;
-static const double SMALL_GROUP = 8;
+enum {
+    SMALL_GROUP = 8
+};
 
 Ruler ruler_centred_on(const double *values, size_t count, double *scratch)
 {
@@ -46,9 +45,15 @@ double ruler_read(const Ruler *ruler, double value)
  * run the same one. A small group must use up to half. */
 static double standard_deviation(double *distances, size_t count)
 {
-    size_t rank = MAX(count / 4, MIN(count / 2, (size_t)SMALL_GROUP));
+    size_t rank = MAX(count / 4, MIN(count / 2, SMALL_GROUP));
     double share = (rank + 0.5) / count;
     return gsl_stats_select(distances, 1, count, rank) / gsl_cdf_ugaussian_Pinv(0.5 + share / 2);
+}
+
+/* Four in a large group. As with Student's t, it takes far more where few hosts show the spread. */
+static double deviations_a_step(size_t count)
+{
+    return 4 * (1 + (double)SMALL_GROUP / (count - FEWEST_PEERS + 1));
 }
 
 size_t ruler_normalise(Ruler *ruler, double *values, size_t count, double *scratch)
@@ -63,7 +68,7 @@ size_t ruler_normalise(Ruler *ruler, double *values, size_t count, double *scrat
     if (strays == 0)
         return 0;
 
-    double widening = DEVIATIONS_A_STEP * (1 + SMALL_GROUP / n) * standard_deviation(scratch, n);
+    double widening = deviations_a_step(n) * standard_deviation(scratch, n);
     if (widening <= 1)
         return strays;
     ruler->step *= widening;

@@ -405,6 +405,19 @@ static void several_faults_are_found_among_thousands(G_GNUC_UNUSED void **state)
     assert_int_equal(count_ever_odd(cluster), 4);
 }
 
+static void unlike_faults_are_found_together_in_a_small_group(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new(16, 10, 0);
+    settle(cluster);
+    cluster->hosts[0].offsets[MEMORY] = -2e7;
+    cluster->hosts[1].offsets[NETWORK] = 1e8;
+    cluster->hosts[2].offsets[CPU] = 45;
+    settle(cluster);
+    assert_odd_in(cluster, 0, MEMORY);
+    assert_odd_in(cluster, 1, NETWORK);
+    assert_odd_in(cluster, 2, CPU);
+}
+
 static void hosts_that_are_not_alike_give_nothing(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cluster) cluster = cluster_new(32, MINUTE, 0);
@@ -430,7 +443,8 @@ static void a_host_on_the_edge_does_not_flap(G_GNUC_UNUSED void **state)
     g_autoptr(Cluster) cluster = cluster_new(16, 10, 0);
     cluster->hosts[0].offsets[TEMPERATURE] = 20;
     settle(cluster);
-    cluster->hosts[0].offsets[TEMPERATURE] = 10;
+    cluster->hosts[0].offsets[TEMPERATURE] = 7.5;
+    cluster->noisiness = 0.5;
     for (int minute = 0; minute < 120; minute++) {
         run(cluster, MINUTE);
         assert_odd_in(cluster, 0, TEMPERATURE);
@@ -554,6 +568,7 @@ int main(void)
         cmocka_unit_test(constants_totals_and_spares_give_nothing),
         cmocka_unit_test(a_host_that_is_hot_or_busy_from_the_start_is_odd),
         cmocka_unit_test(several_faults_are_found_among_thousands),
+        cmocka_unit_test(unlike_faults_are_found_together_in_a_small_group),
         cmocka_unit_test(hosts_that_are_not_alike_give_nothing),
         cmocka_unit_test(too_few_peers_give_no_verdict),
         cmocka_unit_test(a_host_on_the_edge_does_not_flap),
