@@ -1,5 +1,7 @@
 #include "controller/store/rrd_file.h"
 
+#include "controller/store/rrd_header.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -70,46 +72,6 @@ bool rrd_file_create(const char *path, const char *const *sources, double interv
     return fail(error, "cannot create %s, perhaps for lack of space: %s", path, damage->message);
 }
 
-static bool has_sources(const rrd_info_t *info, const char *const *sources)
-{
-    for (; info; info = info->next) {
-        if (!g_str_has_prefix(info->key, "ds[") || !g_str_has_suffix(info->key, "].type"))
-            continue;
-        if (!*sources || !g_str_equal(info->value.u_str, "GAUGE"))
-            return false;
-        g_autofree char *expected = g_strdup_printf("ds[%s].type", *sources++);
-        if (!g_str_equal(info->key, expected))
-            return false;
-    }
-    return !*sources;
-}
-
-/* librrd divides by these numbers and indexes with them, unchecked. */
-static bool has_sane_archives(const rrd_info_t *info)
-{
-    unsigned long rows = 0;
-    for (; info; info = info->next) {
-        if (info->type != RD_I_CNT)
-            continue;
-        unsigned long number = info->value.u_cnt;
-        if (g_str_has_suffix(info->key, "].rows"))
-            rows = number;
-        if (g_str_has_suffix(info->key, "].cur_row") && number >= rows)
-            return false;
-        if ((g_str_equal(info->key, "step") || g_str_has_suffix(info->key, "].pdp_per_row")) &&
-            (number == 0 || number > G_MAXINT))
-            return false;
-    }
-    return rows > 0;
-}
-
-static time_t last_update_in(const rrd_info_t *info)
-{
-    while (info && !g_str_equal(info->key, "last_update"))
-        info = info->next;
-    return info ? (time_t)info->value.u_cnt : -1;
-}
-
 /* librrd's errors are only text, so the causes that lie outside the file are tried first. */
 static RrdFileState try_opening(const char *path, GError **error)
 {
@@ -148,14 +110,11 @@ RrdFileState rrd_file_inspect(const char *path, const char *const *sources, time
     if (!info || rrd_test_error())
         return blame_failed_read(path, error);
 
-    *last_update = last_update_in(info);
-    if (*last_update < 0 || !has_sane_archives(info))
-        fail(error, "its header makes no sense");
-    else if (!has_sources(info, sources))
-        fail(error, "its data sources are not those in the index");
-    else
-        return RRD_FILE_SOUND;
-    return RRD_FILE_DAMAGED;
+    g_autoptr(RrdHeader) header = rrd_header_parse(info, error);
+    if (!header || !rrd_header_check_gauges(header, sources, error))
+        return RRD_FILE_DAMAGED;
+    *last_update = header->last_update;
+    return RRD_FILE_SOUND;
 }
 
 bool rrd_file_update(const char *path, const char *const *updates, size_t count, GError **error)

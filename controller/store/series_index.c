@@ -8,10 +8,7 @@
 static void series_free(void *data)
 {
     Series *series = data;
-    g_free(series->key);
-    g_free(series->name);
-    g_free(series->kind);
-    g_free(series->unit);
+    wire_free(series->sensor);
     g_free(series);
 }
 
@@ -27,14 +24,15 @@ static void file_free(void *data)
 
 static guint series_hash(const void *series)
 {
-    return g_str_hash(((const Series *)series)->key);
+    return g_str_hash(((const Series *)series)->sensor->key);
 }
 
 /* A key that comes back with another unit measures something else. */
 static gboolean series_equal(const void *first, const void *second)
 {
     const Series *one = first, *other = second;
-    return g_str_equal(one->key, other->key) && g_str_equal(one->unit, other->unit) &&
+    return g_str_equal(one->sensor->key, other->sensor->key) &&
+           g_str_equal(one->sensor->unit, other->sensor->unit) &&
            g_str_equal(one->file->source, other->file->source);
 }
 
@@ -78,17 +76,14 @@ bool series_index_has_file(const SeriesIndex *index, const char *name)
     return false;
 }
 
-const Series *series_index_add_series(SeriesIndex *index, SeriesFile *file, const char *ds_name,
-                                      const Wire__Sensor *sensor)
+Series *series_index_add_series(SeriesIndex *index, SeriesFile *file, const char *ds_name,
+                                const Wire__Sensor *sensor)
 {
     Series *series = g_new(Series, 1);
     *series = (Series){
         .file = file,
         .column = file->series->len,
-        .key = g_strdup(sensor->key),
-        .name = g_strdup(sensor->name),
-        .kind = g_strdup(sensor->kind),
-        .unit = g_strdup(sensor->unit),
+        .sensor = wire_copy(sensor),
     };
     g_ptr_array_add(file->series, series);
     g_ptr_array_add(file->ds_names, g_strdup(ds_name));
@@ -148,23 +143,23 @@ static char *unused_ds_name(const SeriesFile *file, const char *sensor_name)
     return name;
 }
 
-static void revise(SeriesIndex *index, char **field, const char *text)
+static void revise(SeriesIndex *index, Series *series, const Wire__Sensor *sensor)
 {
-    if (g_str_equal(*field, text))
+    if (!series->lacks_criteria && wire_equal(series->sensor, sensor))
         return;
-    g_free(*field);
-    *field = g_strdup(text);
+    wire_free(series->sensor);
+    series->sensor = wire_copy(sensor);
+    series->lacks_criteria = false;
     index->unsaved = true;
 }
 
 const Series *series_index_place(SeriesIndex *index, const char *source, const Wire__Sensor *sensor)
 {
     const SeriesFile any_file = {.source = (char *)source};
-    const Series wanted = {.file = &any_file, .key = sensor->key, .unit = sensor->unit};
+    const Series wanted = {.file = &any_file, .sensor = (Wire__Sensor *)sensor};
     Series *known = g_hash_table_lookup(index->series, &wanted);
     if (known) {
-        revise(index, &known->name, sensor->name);
-        revise(index, &known->kind, sensor->kind);
+        revise(index, known, sensor);
         return known;
     }
     if (g_hash_table_size(index->series) >= MAX_SERIES_IN_HOST)

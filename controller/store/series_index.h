@@ -25,10 +25,8 @@ typedef struct {
 typedef struct {
     const SeriesFile *file;
     size_t column;
-    char *key;
-    char *name;
-    char *kind;
-    char *unit;
+    Wire__Sensor *sensor; /* as its source last described it */
+    bool lacks_criteria;  /* it was indexed without its limits or the meanings of its states */
 } Series;
 
 typedef struct {
@@ -45,8 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesIndex, series_index_free)
 
 SeriesFile *series_index_add_file(SeriesIndex *index, const char *name, const char *source);
 bool series_index_has_file(const SeriesIndex *index, const char *name);
-const Series *series_index_add_series(SeriesIndex *index, SeriesFile *file, const char *ds_name,
-                                      const Wire__Sensor *sensor);
+Series *series_index_add_series(SeriesIndex *index, SeriesFile *file, const char *ds_name,
+                                const Wire__Sensor *sensor);
 
 /* Finds a sensor's series, or gives it a column in a new file. NULL if the host has too many. */
 const Series *series_index_place(SeriesIndex *index, const char *source,

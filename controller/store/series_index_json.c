@@ -1,12 +1,11 @@
 #include "controller/store/series_index_json.h"
 
+#include "common/json.h"
 #include "controller/store/rrd_file.h"
 #include "controller/store/series_paths.h"
 
-#include <jansson.h>
 #include <string.h>
 
-#define INDEX_NAME "index.json"
 #define STRANDED "the host's RRD files are kept, and new readings go to new ones"
 
 static bool is_ds_name(const char *name)
@@ -14,6 +13,33 @@ static bool is_ds_name(const char *name)
     size_t length = strlen(name);
     return length > 0 && length <= RRD_MAX_DS_NAME &&
            length == strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+}
+
+static double read_limit(const json_t *limits, const char *key)
+{
+    const json_t *limit = json_object_get(limits, key);
+    return json_is_number(limit) ? json_number_value(limit) : NAN;
+}
+
+static void read_criteria(Series *series, const json_t *json)
+{
+    const json_t *limits = json_object_get(json, "limits");
+    const json_t *states = json_object_get(json, "states");
+    series->lacks_criteria = !limits && !states;
+
+    Wire__Sensor *sensor = series->sensor;
+    sensor->warn_below = read_limit(limits, "warn_below");
+    sensor->critical_below = read_limit(limits, "critical_below");
+    sensor->warn_above = read_limit(limits, "warn_above");
+    sensor->critical_above = read_limit(limits, "critical_above");
+    sensor->discrete = states != NULL;
+    sensor->warn_states = json_integer_value(json_object_get(states, "warn"));
+    sensor->critical_states = json_integer_value(json_object_get(states, "critical"));
+    const json_t *names = json_object_get(states, "names");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        WIRE_APPEND(sensor, state_names, g_strdup(name ? name : ""));
+    }
 }
 
 static bool read_series(SeriesIndex *index, SeriesFile *file, json_t *json)
@@ -25,7 +51,7 @@ static bool read_series(SeriesIndex *index, SeriesFile *file, json_t *json)
         !is_ds_name(ds_name) ||
         g_ptr_array_find_with_equal_func(file->ds_names, ds_name, g_str_equal, NULL))
         return false;
-    series_index_add_series(index, file, ds_name, &sensor);
+    read_criteria(series_index_add_series(index, file, ds_name, &sensor), json);
     return true;
 }
 
@@ -64,6 +90,27 @@ static SeriesIndex *read_index(const char *folder, const char *host, const json_
     return g_steal_pointer(&index);
 }
 
+static bool check_version(const char *path, const json_t *json, GError **error)
+{
+    return version_of(json) <= SERIES_INDEX_VERSION ||
+           fail(error, "%s is of version %lld, from a newer Lifeboat; this one reads version %d",
+                path, version_of(json), SERIES_INDEX_VERSION);
+}
+
+SeriesIndex *series_index_read(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, SERIES_INDEX_NAME, NULL);
+    json_error_t cause;
+    json_auto_t *json = json_load_file(path, 0, &cause);
+    if (!check_version(path, json, error))
+        return NULL;
+    const char *host = json_text(json, "host");
+    SeriesIndex *index = host ? read_index(folder, host, json) : NULL;
+    if (!index)
+        fail(error, "cannot read %s: %s", path, json ? "it is damaged" : cause.text);
+    return index;
+}
+
 static bool holds_rrd_files(const char *folder)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -76,7 +123,7 @@ static bool holds_rrd_files(const char *folder)
 
 SeriesIndex *series_index_load(const char *folder, const char *host, char **notice, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, INDEX_NAME, NULL);
+    g_autofree char *path = g_build_filename(folder, SERIES_INDEX_NAME, NULL);
     g_autofree char *text = NULL;
     g_autoptr(GError) unread = NULL;
     size_t length;
@@ -91,11 +138,8 @@ SeriesIndex *series_index_load(const char *folder, const char *host, char **noti
     }
 
     json_auto_t *json = json_loadb(text, length, 0, NULL);
-    if (version_of(json) > SERIES_INDEX_VERSION) {
-        fail(error, "%s is of version %lld, from a newer Lifeboat; this one reads version %d", path,
-             version_of(json), SERIES_INDEX_VERSION);
+    if (!check_version(path, json, error))
         return NULL;
-    }
     SeriesIndex *index = read_index(folder, host, json);
     if (index)
         return index;
@@ -107,16 +151,46 @@ SeriesIndex *series_index_load(const char *folder, const char *host, char **noti
     return series_index_new(folder, host);
 }
 
+static json_t *limit_to_json(double limit)
+{
+    return isfinite(limit) ? json_real(limit) : NULL;
+}
+
+static json_t *limits_to_json(const Wire__Sensor *sensor)
+{
+    return json_pack(
+        "{s:o*, s:o*, s:o*, s:o*}", "critical_below", limit_to_json(sensor->critical_below),
+        "warn_below", limit_to_json(sensor->warn_below), "warn_above",
+        limit_to_json(sensor->warn_above), "critical_above", limit_to_json(sensor->critical_above));
+}
+
+static json_t *states_to_json(const Wire__Sensor *sensor)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < sensor->n_state_names; i++)
+        json_array_append_new(names, json_string(sensor->state_names[i]));
+    return json_pack("{s:I, s:I, s:o}", "warn", (json_int_t)sensor->warn_states, "critical",
+                     (json_int_t)sensor->critical_states, "names", names);
+}
+
+static json_t *series_to_json(const Series *series, const char *ds_name)
+{
+    const Wire__Sensor *sensor = series->sensor;
+    json_t *json = json_pack("{s:s, s:s, s:s, s:s, s:s}", "ds", ds_name, "key", sensor->key, "name",
+                             sensor->name, "kind", sensor->kind, "unit", sensor->unit);
+    if (sensor->discrete)
+        json_object_set_new(json, "states", states_to_json(sensor));
+    else if (!series->lacks_criteria)
+        json_object_set_new(json, "limits", limits_to_json(sensor));
+    return json;
+}
+
 static json_t *file_to_json(const SeriesFile *file)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < file->series->len; i++) {
-        const Series *series = file->series->pdata[i];
+    for (size_t i = 0; i < file->series->len; i++)
         json_array_append_new(list,
-                              json_pack("{s:s, s:s, s:s, s:s, s:s}", "ds", file->ds_names->pdata[i],
-                                        "key", series->key, "name", series->name, "kind",
-                                        series->kind, "unit", series->unit));
-    }
+                              series_to_json(file->series->pdata[i], file->ds_names->pdata[i]));
     return json_pack("{s:s, s:s, s:o}", "file", file->name, "source", file->source, "series", list);
 }
 
@@ -135,7 +209,7 @@ bool series_index_save(SeriesIndex *index, GError **error)
     if (g_mkdir_with_parents(index->folder, 0755) != 0)
         return fail_errno(error, "cannot create %s", index->folder);
 
-    g_autofree char *path = g_build_filename(index->folder, INDEX_NAME, NULL);
+    g_autofree char *path = g_build_filename(index->folder, SERIES_INDEX_NAME, NULL);
     g_autofree char *text = index_to_text(index);
     if (!g_file_set_contents_full(path, text, -1,
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,

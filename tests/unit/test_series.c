@@ -1,7 +1,8 @@
 /* The series store against real files, read back through librrd. */
 #include "controller/store/series.h"
 
-#include "controller/store/series_index.h"
+#include "controller/store/rrd_reader.h"
+#include "controller/store/series_index_json.h"
 #include "controller/store/series_writer.h"
 
 #include <fcntl.h>
@@ -444,6 +445,69 @@ static int lock(Bench *bench, const char *file)
     return descriptor;
 }
 
+static const Series *first_series(const SeriesIndex *index, size_t column)
+{
+    assert_non_null(index);
+    return ((const SeriesFile *)index->files->pdata[0])->series->pdata[column];
+}
+
+static void an_index_without_limits_opens_and_gains_them(void **state)
+{
+    Bench *bench = *state;
+    announce(bench, "1=Temp,2=Gone", 1);
+    store(bench, 1, 2, 1, (double[]){40, 1});
+    reopen(bench);
+    static const char old[] =
+        "{\"version\": 1, \"host\": \"node\", \"files\": [{\"file\": \"" FIRST "\","
+        "\"source\": \"ipmi\", \"series\": ["
+        "{\"ds\":\"Temp\",\"key\":\"1\",\"name\":\"Temp\",\"kind\":\"temperature\",\"unit\":\"C\"},"
+        "{\"ds\":\"Gone\",\"key\":\"2\",\"name\":\"Gone\",\"kind\":\"fan\",\"unit\":\"\"}]}]}";
+    assert_true(g_file_set_contents(path_of(bench, "index.json"), old, -1, NULL));
+
+    Wire__Sensor sensor = WIRE__SENSOR__INIT, *sensors[] = {&sensor};
+    sensor.key = "1";
+    sensor.name = "Temp";
+    sensor.kind = "temperature";
+    sensor.unit = "C";
+    sensor.critical_below = sensor.warn_below = NAN;
+    sensor.warn_above = 0.1;
+    sensor.critical_above = 90;
+    Wire__Catalog catalog = WIRE__CATALOG__INIT;
+    catalog.sensors = sensors;
+    catalog.n_sensors = 1;
+    series_set_catalog(bench->series, "ipmi", &catalog, 1);
+    store(bench, 3, 4, 1, (double[]){41});
+
+    assert_string_equal(bench->notices->str, "");
+    assert_true(value_at(bench, FIRST, "Temp", 2) == 40 && value_at(bench, FIRST, "Temp", 4) == 41);
+    g_autoptr(SeriesIndex) index = series_index_read(path_of(bench, "."), NULL);
+    assert_true(wire_equal(first_series(index, 0)->sensor, &sensor));
+    assert_false(first_series(index, 0)->lacks_criteria);
+    assert_true(first_series(index, 1)->lacks_criteria);
+}
+
+static void a_reader_follows_a_file_that_is_being_written(void **state)
+{
+    Bench *bench = *state;
+    announce(bench, "1=Temp", 1);
+    store(bench, 1, 2 * HOUR, 1, (double[]){40});
+    assert_true(rrd_reader_load_library(NULL));
+    g_autoptr(RrdReader) reader = rrd_reader_new(path_of(bench, FIRST), NULL);
+    store(bench, 2 * HOUR + 1, 2 * HOUR + 600, 1, (double[]){40});
+
+    RrdQuery query = {.after = bench->start, .until = G_MAXUINT32, .max_rows = 1000};
+    RrdBlock block = {0};
+    time_t seconds_at_finest = 0;
+    while (rrd_reader_fetch(reader, &query, &block, NULL) && block.n_rows > 0) {
+        assert_int_equal(block.start, query.after);
+        assert_true(block.means[0] == 40 && block.means[block.n_rows - 1] == 40);
+        query.after += (time_t)block.n_rows * block.step;
+        seconds_at_finest += block.step == 1 ? (time_t)block.n_rows : 0;
+    }
+    assert_int_equal(query.after - bench->start, 2 * HOUR + 600);
+    assert_int_equal(seconds_at_finest, HOUR);
+}
+
 static void rows_outlast_a_locked_file(void **state)
 {
     Bench *bench = *state;
@@ -543,6 +607,8 @@ int main(void)
         TEST(a_removed_folder_is_made_again),
         TEST(a_lost_or_damaged_index_overwrites_nothing),
         TEST(a_newer_index_is_refused_and_kept),
+        TEST(an_index_without_limits_opens_and_gains_them),
+        TEST(a_reader_follows_a_file_that_is_being_written),
         TEST(rows_outlast_a_locked_file),
         TEST(kept_rows_are_bounded_and_the_newest_stay),
         TEST(rows_outlast_a_lack_of_space),
