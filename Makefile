@@ -25,7 +25,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/generated \
            $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(ALL_LIBS)))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 link = @echo "LD $@"; $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
-       $(shell pkg-config --libs $(1) $(COMMON_LIBS)) -lm -pthread
+       $(shell pkg-config --libs $(1) $(COMMON_LIBS)) -lcsv -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))

@@ -1,101 +1,82 @@
 /* Gathers CSV files into one track a host. Sensors go by name, whatever the columns' order. */
 #include "controller/backtest/history.h"
 
+#include "common/text.h"
 #include "controller/backtest/memory_track.h"
 #include "controller/backtest/readings.h"
 #include "controller/backtest/times.h"
 
 typedef struct {
-    CsvFile *file;
+    Sheet *sheet;
     GArray *fields;
-} Sheet;
+} Input;
 
 typedef struct {
     History *history;
-    GArray *sheets;
-    GPtrArray *columns; /* by key */
-    GHashTable *tracks; /* by the host's cell */
+    GArray *inputs;
+    GPtrArray *columns;    /* by key */
+    GHashTable *tracks;    /* by host, in lower case */
+    GHashTable *spellings; /* the same, by host as written */
 } Import;
 
-static void sheet_clear(void *data)
+static void input_clear(void *data)
 {
-    Sheet *sheet = data;
-    csv_close(sheet->file);
-    g_array_unref(sheet->fields);
+    Input *input = data;
+    sheet_close(input->sheet);
+    g_array_unref(input->fields);
 }
 
 static void import_clear(Import *import)
 {
     g_hash_table_unref(import->tracks);
+    g_hash_table_unref(import->spellings);
     g_ptr_array_unref(import->columns);
-    g_array_unref(import->sheets);
+    g_array_unref(import->inputs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
-static guint host_hash(const void *key)
-{
-    const Cell *cell = key;
-    guint hash = 5381;
-    for (size_t i = 0; i < cell->length; i++)
-        hash = hash * 33 + cell->text[i];
-    return hash;
-}
-
-static gboolean host_equal(const void *one, const void *other)
-{
-    return cell_equal(*(const Cell *)one, *(const Cell *)other);
-}
-
-static GArray *list_fields(History *history, const CsvFile *file)
+static GArray *list_fields(History *history, const Sheet *sheet)
 {
     GArray *fields = g_array_new(false, false, sizeof(Field));
-    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < file->n_columns; i++) {
-        const char *name = file->headings[i];
-        if (i == file->time_column || i == file->host_column || !*name)
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < sheet->n_columns; i++) {
+        const char *name = sheet->headings[i];
+        if (i == sheet->time_column || i == sheet->host_column || !*name)
             continue;
-        Column *first = history_column(history, name, 0);
-        unsigned repeat = GPOINTER_TO_UINT(g_hash_table_lookup(repeats, first));
-        g_hash_table_insert(repeats, first, GUINT_TO_POINTER(repeat + 1));
-        Field field = {.column = history_column(history, name, repeat), .cell = i};
+        Field field = {.column = history_column(history, name, taken), .cell = i};
         if (field.column->meaning.nature->kind)
             g_array_append_val(fields, field);
     }
     return fields;
 }
 
-static bool open_sheet(Import *import, const char *path, GError **error)
+static bool open_input(Import *import, const char *path, GError **error)
 {
     History *history = import->history;
-    Sheet sheet = {.file = csv_open(path, history->options.dialect.encoding, error)};
-    if (!sheet.file)
+    Input input = {.sheet = sheet_open(path, history->options.dialect.encoding, error)};
+    if (!input.sheet)
         return false;
-    sheet.fields = list_fields(history, sheet.file);
-    g_array_append_val(import->sheets, sheet);
-    if (sheet.fields->len == 0)
-        return fail(error, "%s:%zu: the header names no sensor", sheet.file->name,
-                    sheet.file->header_line);
-    return history->columns->len <= CSV_MAX_COLUMNS ||
+    input.fields = list_fields(history, input.sheet);
+    g_array_append_val(import->inputs, input);
+    if (input.fields->len == 0)
+        return fail(error, "%s:%zu: the header names no sensor", input.sheet->name,
+                    input.sheet->header_line);
+    return history->columns->len <= SHEET_MAX_COLUMNS ||
            fail(error, "%s:%zu: the files together are over the limit of %d columns",
-                sheet.file->name, sheet.file->header_line, CSV_MAX_COLUMNS);
-}
-
-static int compare_columns(const void *one, const void *other)
-{
-    return strcmp((*(Column *const *)one)->key, (*(Column *const *)other)->key);
+                input.sheet->name, input.sheet->header_line, SHEET_MAX_COLUMNS);
 }
 
 static void place_fields(Import *import)
 {
     GPtrArray *all = import->history->columns;
+    history_sort_columns(import->history);
     for (size_t i = 0; i < all->len; i++) {
         if (((Column *)all->pdata[i])->meaning.nature->kind)
             g_ptr_array_add(import->columns, all->pdata[i]);
     }
-    g_ptr_array_sort(import->columns, compare_columns);
 
-    for (size_t i = 0; i < import->sheets->len; i++) {
-        GArray *fields = g_array_index(import->sheets, Sheet, i).fields;
+    for (size_t i = 0; i < import->inputs->len; i++) {
+        GArray *fields = g_array_index(import->inputs, Input, i).fields;
         for (size_t j = 0; j < fields->len; j++) {
             Field *field = &g_array_index(fields, Field, j);
             unsigned place = 0;
@@ -105,34 +86,43 @@ static void place_fields(Import *import)
     }
 }
 
-static Track *track_of(Import *import, const CsvRow *row, GError **error)
+static Track *add_track(Import *import, const SheetRow *row, const char *host, GError **error)
 {
-    const Cell *cell = &row->cells[row->file->host_column];
-    Track *track = g_hash_table_lookup(import->tracks, cell);
-    if (track)
+    Track *track = memory_track_new(host, "csv", import->columns->len);
+    g_autoptr(GError) cause = NULL;
+    if (history_add_track(import->history, track, &cause))
+        return track;
+    sheet_fail(row, error, "%s", cause->message);
+    return NULL;
+}
+
+/* As in the configuration, "Node1" is "node1". Whatever the rows' order, the latter is shown. */
+static Track *track_of(Import *import, const SheetRow *row, GError **error)
+{
+    const char *host = row->cells[row->sheet->host_column];
+    Track *track = g_hash_table_lookup(import->spellings, host);
+    if (track || !sheet_check_host(row, error))
         return track;
 
-    g_autofree char *host = csv_host(row, error);
-    if (!host)
+    g_autofree char *folded = g_ascii_strdown(host, -1);
+    track = g_hash_table_lookup(import->tracks, folded);
+    if (!track && !(track = add_track(import, row, host, error)))
         return NULL;
-    track = memory_track_new(host, "csv", NULL, import->columns->len);
-    g_autoptr(GError) cause = NULL;
-    if (!history_add_track(import->history, track, &cause)) {
-        csv_fail(row, error, "%s", cause->message);
-        return NULL;
-    }
-    g_hash_table_insert(import->tracks, g_memdup2(cell, sizeof *cell), track);
+    if (strcmp(host, track->host) > 0)
+        text_replace(&track->host, host);
+    g_hash_table_insert(import->tracks, g_steal_pointer(&folded), track);
+    g_hash_table_insert(import->spellings, g_strdup(host), track);
     return track;
 }
 
-static bool read_rows(Import *import, const Sheet *sheet, GError **error)
+static bool read_rows(Import *import, const Input *input, GError **error)
 {
     const HistoryOptions *options = &import->history->options;
-    RowReader readings = {import->history->naming, sheet->fields, options->dialect.decimal_mark};
+    RowReader readings = {import->history->naming, input->fields, options->dialect.decimal_mark};
     TimeReader times = {.dialect = options->dialect};
     g_autoptr(GError) cause = NULL;
-    g_auto(CsvRow) row = csv_rows(sheet->file);
-    for (double time; csv_next(&row, &cause) && time_reader_read(&times, &row, &time, &cause);) {
+    g_auto(SheetRow) row = sheet_rows(input->sheet);
+    for (double time; sheet_next(&row, &cause) && time_reader_read(&times, &row, &time, &cause);) {
         if (time < options->from || time > options->to)
             continue;
         Track *track = track_of(import, &row, &cause);
@@ -143,24 +133,23 @@ static bool read_rows(Import *import, const Sheet *sheet, GError **error)
 }
 
 /* A column of names may hold numbers too, as of jobs. Text among a sensor's readings is amiss. */
-static bool judge_text(History *history, const Sheet *sheet, GError **error)
+static bool judge_text(History *history, const Input *input, GError **error)
 {
-    for (size_t i = 0; i < sheet->fields->len; i++) {
-        const Field *field = &g_array_index(sheet->fields, Field, i);
+    for (size_t i = 0; i < input->fields->len; i++) {
+        const Field *field = &g_array_index(input->fields, Field, i);
         Column *column = field->column;
         bool is_sensor = !g_str_equal(column->meaning.nature->kind, "metric");
         if (!field->text_line)
             continue;
         if (is_sensor && field->has_numbers)
             return fail(error,
-                        "%s:%zu: '%.*s' is not a reading of %s: empty the cell, or give "
+                        "%s:%zu: '%.60s' is not a reading of %s: empty the cell, or give "
                         "--kind '%s=ignore'",
-                        sheet->file->name, field->text_line, CELL_EXCERPT(field->text),
-                        column->name, column->name);
+                        input->sheet->name, field->text_line, field->text, column->name,
+                        column->name);
         if (is_sensor || field->has_numbers)
-            history_warn(history, "%s:%zu: the column %s is left out, as it holds the text '%.*s'",
-                         sheet->file->name, field->text_line, column->name,
-                         CELL_EXCERPT(field->text));
+            history_warn(history, "%s:%zu: the column %s is left out, as it holds the text '%.60s'",
+                         input->sheet->name, field->text_line, column->name, field->text);
         column->holds_text = true;
     }
     return true;
@@ -170,14 +159,14 @@ static bool judge_text(History *history, const Sheet *sheet, GError **error)
 static bool report_clash(const Import *import, const Track *track, Clash clash, GError **error)
 {
     g_autoptr(GString) places = g_string_new(NULL);
-    for (size_t i = 0, found = 0; i < import->sheets->len; i++) {
-        const CsvFile *file = g_array_index(import->sheets, Sheet, i).file;
+    for (size_t i = 0, found = 0; i < import->inputs->len; i++) {
+        const Sheet *sheet = g_array_index(import->inputs, Input, i).sheet;
         TimeReader times = {.dialect = import->history->options.dialect};
-        g_auto(CsvRow) row = csv_rows(file);
-        for (double time; found < 3 && csv_next(&row, NULL);) {
-            if (g_hash_table_lookup(import->tracks, &row.cells[file->host_column]) == track &&
+        g_auto(SheetRow) row = sheet_rows(sheet);
+        for (double time; found < 3 && sheet_next(&row, NULL);) {
+            if (g_ascii_strcasecmp(row.cells[sheet->host_column], track->host) == 0 &&
                 time_reader_read(&times, &row, &time, NULL) && time == clash.time)
-                g_string_append_printf(places, "%s%s:%zu", found++ ? " and " : "", file->name,
+                g_string_append_printf(places, "%s%s:%zu", found++ ? " and " : "", sheet->name,
                                        row.line);
         }
     }
@@ -189,8 +178,7 @@ static bool report_clash(const Import *import, const Track *track, Clash clash, 
 static bool close_tracks(Import *import, GError **error)
 {
     History *history = import->history;
-    SensorInfo *sensors = g_new(SensorInfo, import->columns->len);
-    g_ptr_array_add(history->borrowed, sensors);
+    SensorInfo *sensors = history->csv_sensors = g_new(SensorInfo, import->columns->len);
     g_autofree size_t *places = g_new(size_t, import->columns->len);
     size_t count = 0;
     for (size_t i = 0; i < import->columns->len; i++) {
@@ -204,7 +192,7 @@ static bool close_tracks(Import *import, GError **error)
     for (size_t i = 0; i < history->tracks->len; i++) {
         Track *track = history->tracks->pdata[i];
         Clash clash;
-        memory_track_narrow(track, places, sensors, count);
+        memory_track_describe(track, places, sensors, count);
         if (!memory_track_close(track, &clash))
             return report_clash(import, track, clash, error);
     }
@@ -215,19 +203,20 @@ bool history_read_csv(History *history, GPtrArray *paths, GError **error)
 {
     g_auto(Import) import = {
         .history = history,
-        .sheets = g_array_new(false, false, sizeof(Sheet)),
+        .inputs = g_array_new(false, false, sizeof(Input)),
         .columns = g_ptr_array_new(),
-        .tracks = g_hash_table_new_full(host_hash, host_equal, g_free, NULL),
+        .tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    g_array_set_clear_func(import.sheets, sheet_clear);
+    g_array_set_clear_func(import.inputs, input_clear);
     for (size_t i = 0; i < paths->len; i++) {
-        if (!open_sheet(&import, paths->pdata[i], error))
+        if (!open_input(&import, paths->pdata[i], error))
             return false;
     }
     place_fields(&import);
-    for (size_t i = 0; i < import.sheets->len; i++) {
-        const Sheet *sheet = &g_array_index(import.sheets, Sheet, i);
-        if (!read_rows(&import, sheet, error) || !judge_text(history, sheet, error))
+    for (size_t i = 0; i < import.inputs->len; i++) {
+        const Input *input = &g_array_index(import.inputs, Input, i);
+        if (!read_rows(&import, input, error) || !judge_text(history, input, error))
             return false;
     }
     return close_tracks(&import, error);

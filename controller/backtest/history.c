@@ -1,9 +1,10 @@
 #include "controller/backtest/history.h"
 
-static void track_free(void *data)
+#include "controller/store/series_index.h"
+
+static void index_free(void *index)
 {
-    Track *track = data;
-    track->destroy(track);
+    series_index_free(index);
 }
 
 static void column_free(void *data)
@@ -20,12 +21,13 @@ void history_free(History *history)
     g_hash_table_unref(history->columns_by_key);
     g_ptr_array_unref(history->columns);
     g_ptr_array_unref(history->warnings);
-    g_ptr_array_unref(history->borrowed);
+    g_free(history->csv_sensors);
+    g_ptr_array_unref(history->indexes);
     g_clear_pointer(&history->naming, naming_free);
     g_free(history);
 }
 
-Column *history_column(History *history, const char *name, unsigned repeat)
+static Column *nth_column(History *history, const char *name, unsigned repeat)
 {
     g_autofree char *folded = g_utf8_casefold(name, -1);
     g_autofree char *key = g_strdup_printf("%s#%u", folded, repeat + 1);
@@ -42,6 +44,24 @@ Column *history_column(History *history, const char *name, unsigned repeat)
     g_hash_table_insert(history->columns_by_key, column->key, column);
     g_ptr_array_add(history->columns, column);
     return column;
+}
+
+Column *history_column(History *history, const char *name, GHashTable *taken)
+{
+    Column *first = nth_column(history, name, 0);
+    unsigned repeat = GPOINTER_TO_UINT(g_hash_table_lookup(taken, first));
+    g_hash_table_insert(taken, first, GUINT_TO_POINTER(repeat + 1));
+    return nth_column(history, name, repeat);
+}
+
+static int compare_columns(const void *one, const void *other)
+{
+    return strcmp((*(Column *const *)one)->key, (*(Column *const *)other)->key);
+}
+
+void history_sort_columns(History *history)
+{
+    g_ptr_array_sort(history->columns, compare_columns);
 }
 
 bool history_add_track(History *history, Track *track, GError **error)
@@ -73,7 +93,7 @@ History *history_load(char *const *sources, const HistoryOptions *options, GErro
         .options = *options,
         .naming = naming_new(options->kinds, error),
         .columns_by_key = g_hash_table_new(g_str_hash, g_str_equal),
-        .borrowed = g_ptr_array_new_with_free_func(g_free),
+        .indexes = g_ptr_array_new_with_free_func(index_free),
     };
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
@@ -83,6 +103,7 @@ History *history_load(char *const *sources, const HistoryOptions *options, GErro
         (folders->len && !history_read_rrd(history, folders, error)))
         return NULL;
 
+    history_sort_columns(history);
     const char *idle = naming_idle_correction(history->naming);
     if (idle) {
         fail(error, "--kind '%s' matches no column or metric", idle);

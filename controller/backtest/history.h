@@ -29,14 +29,15 @@ typedef struct {
 
 typedef struct {
     GPtrArray *tracks;
-    GPtrArray *columns;
+    GPtrArray *columns;  /* by key */
     GPtrArray *warnings; /* strings, on what was left out */
 
     /* For the readers. */
     HistoryOptions options;
     Naming *naming;
     GHashTable *columns_by_key;
-    GPtrArray *borrowed; /* memory that tracks share */
+    SensorInfo *csv_sensors; /* tracks borrow from these two */
+    GPtrArray *indexes;
     size_t n_series;
 } History;
 
@@ -46,8 +47,12 @@ History *history_load(char *const *sources, const HistoryOptions *options, GErro
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
-/* For the readers. Names may repeat, as Dell's "Temp" does; `repeat` counts those before. */
-Column *history_column(History *history, const char *name, unsigned repeat);
+/*
+ * For the readers. Names may repeat, as Dell's "Temp" does: each call gives the next column of the
+ * name. `taken` keeps count, and starts as an empty table of pointers for each file or folder.
+ */
+Column *history_column(History *history, const char *name, GHashTable *taken);
+void history_sort_columns(History *history);
 
 /* Takes the track, also when that is one too many. */
 bool history_add_track(History *history, Track *track, GError **error);

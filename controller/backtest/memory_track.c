@@ -35,6 +35,7 @@ static bool advance(Track *track, G_GNUC_UNUSED GError **error)
         return true;
     }
     const double *row = row_at(memory, memory->played++);
+    __builtin_prefetch(row_at(memory, memory->played));
     track->time = row[0];
     track->values = row + 1;
     return true;
@@ -42,19 +43,17 @@ static bool advance(Track *track, G_GNUC_UNUSED GError **error)
 
 static void destroy(Track *track)
 {
-    g_free((char *)track->host);
+    g_free(track->host);
     g_free(((MemoryTrack *)track)->numbers);
     g_free(track);
 }
 
-Track *memory_track_new(const char *host, const char *source, const SensorInfo *sensors,
-                        size_t n_sensors)
+Track *memory_track_new(const char *host, const char *source, size_t n_sensors)
 {
     MemoryTrack *memory = g_new0(MemoryTrack, 1);
     memory->track = (Track){
         .host = g_strdup(host),
         .source = g_intern_string(source),
-        .sensors = sensors,
         .n_sensors = n_sensors,
         .advance = advance,
         .destroy = destroy,
@@ -78,8 +77,8 @@ double *memory_track_add_row(Track *track, double time)
     return row + 1;
 }
 
-void memory_track_narrow(Track *track, const size_t *places, const SensorInfo *sensors,
-                         size_t n_sensors)
+void memory_track_describe(Track *track, const size_t *places, const SensorInfo *sensors,
+                           size_t n_sensors)
 {
     MemoryTrack *memory = (MemoryTrack *)track;
     double *kept = memory->numbers;

@@ -3,16 +3,15 @@
 
 #include "controller/backtest/track.h"
 
-/* The sensors are borrowed. */
-Track *memory_track_new(const char *host, const char *source, const SensorInfo *sensors,
-                        size_t n_sensors);
+/* Which sensors they are is told later, by memory_track_describe(). */
+Track *memory_track_new(const char *host, const char *source, size_t n_sensors);
 
 /* Returns the new row's values, all NAN, to be filled before the next call. */
 double *memory_track_add_row(Track *track, double time);
 
-/* Keeps only the sensors at these rising places, which `sensors` describes from now on. */
-void memory_track_narrow(Track *track, const size_t *places, const SensorInfo *sensors,
-                         size_t n_sensors);
+/* Keeps only the values at these rising places, and borrows `sensors` to describe them. */
+void memory_track_describe(Track *track, const size_t *places, const SensorInfo *sensors,
+                           size_t n_sensors);
 
 /* Two different readings of one sensor at one time. */
 typedef struct {

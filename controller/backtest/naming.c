@@ -35,7 +35,7 @@ static const Nature natures[N_NATURES] = {
 /* A letter at the end of a name is its unit, unless it counts the memory's channels. */
 #define LETTER(letter) \
     "(?<!dimm |channel |ch |bank |zone )\\b" letter "$|\\bdeg(rees?)? ?" letter "\\b"
-#define PERCENT "percent(age)?|pct|perc"
+#define PERCENT "percent(age)?|pct"
 
 static const Unit units[] = {
     {"F", "C", WORD("fahrenheit") "|" LETTER("f"), -32, 5.0 / 9},
@@ -53,9 +53,11 @@ static const Unit units[] = {
     {"%", "", WORD(PERCENT), 0, 1},
 };
 
-#define HEAT "\\w*temps?|\\w*temperature|tmp|therm(al)?|celsius|fahrenheit|deg(rees)? ?[cf]?"
-#define PROCESSOR "cpus?|proc(essor)?|cores?|package|pkg|socket|tctl|tdie|tccd|^p \\d|cputemp"
+#define HEAT "\\w*temps?|\\w*temperature|therm(al)?|celsius|fahrenheit|deg(rees)? ?[cf]?"
+#define PROCESSOR \
+    "cpus?|proc(essor)?|cores?|package|pkg|socket|tctl|tdie|tccd|^p \\d|(cpu|core)temp|k 10 temp"
 #define BESIDE_PROCESSOR "vr\\w*|dimm\\w*|mem(ory)?|gpu|zone|inlet|outlet|exhaust|ambient|pch|area"
+#define RAIL "core|bat|cc\\w*|dd\\w*|dimm\\w*|cpu|tt|pp|sb|in|out|soc"
 #define AIR "inlet|intake|ambient|amb|exhaust|outlet"
 
 /* The first that matches decides. */
@@ -79,10 +81,10 @@ static const struct {
     {FAN, WORD("\\w*fans?|fan[a-z]|blower")},
     {POWER, WORD("watts?|[km] ?w|w$")},
     {VOLTAGE, WORD("\\w*volts?|voltage|m ?v$")},
-    {CURRENT, WORD("amps?|amperes?|current|curr|iout|iin")},
+    {CURRENT, WORD("amps?|amperes?|m ?a$")},
     {POWER, WORD("power|pwr|pin|pout")},
-    {VOLTAGE, WORD("v|\\d v(sb|cc|dd|dual|aux|bat|stby)|[ap]?v ?(core|bat|cc\\w*|dd\\w*|dimm\\w*|"
-                   "cpu|tt|pp|sb|in|out|mem|soc)") "|^in \\d+( input)?$"},
+    {CURRENT, WORD("current|curr|iout|iin")},
+    {VOLTAGE, WORD("v$|\\d+ v(dual|aux|stby)?|[ap]?v ?(" RAIL ")") "|^in \\d+( input)?$"},
     {TEMPERATURE, WORD(AIR) "|^\\d\\d [a-z]|" LETTER("[cf]")}, /* HPE numbers its temperatures */
 };
 

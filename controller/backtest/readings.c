@@ -1,12 +1,13 @@
 #include "controller/backtest/readings.h"
 
+#include "controller/backtest/cell.h"
+
 /* What "1,234" means is a matter of the whole file: one number that leaves no doubt settles it. */
-static char mark_shown_by(Cell cell, const Column *column)
+static char mark_shown_by(const char *cell, const Column *column)
 {
-    cell_take_unit(&cell);
     double with_point, with_comma;
-    bool point = cell_number(cell, '.', &with_point);
-    bool comma = cell_number(cell, ',', &with_comma);
+    bool point = cell_leading_number(cell, '.', &with_point) != NULL;
+    bool comma = cell_leading_number(cell, ',', &with_comma) != NULL;
     if (point != comma)
         return point ? '.' : ',';
 
@@ -19,10 +20,10 @@ static char mark_shown_by(Cell cell, const Column *column)
     return fabs(with_point) < fabs(with_comma) ? '.' : ',';
 }
 
-static char find_decimal_mark(const RowReader *reader, const CsvFile *file)
+static char find_decimal_mark(const RowReader *reader, const Sheet *sheet)
 {
-    g_auto(CsvRow) row = csv_rows(file);
-    while (csv_next(&row, NULL)) {
+    g_auto(SheetRow) row = sheet_rows(sheet);
+    while (sheet_next(&row, NULL)) {
         for (size_t i = 0; i < reader->fields->len; i++) {
             const Field *field = &g_array_index(reader->fields, Field, i);
             char mark = mark_shown_by(row.cells[field->cell], field->column);
@@ -33,70 +34,71 @@ static char find_decimal_mark(const RowReader *reader, const CsvFile *file)
     return 0;
 }
 
-static bool settle_decimal_mark(RowReader *reader, const CsvRow *row, Cell number, GError **error)
+static bool settle_decimal_mark(RowReader *reader, const SheetRow *row, const char *number,
+                                GError **error)
 {
-    reader->decimal_mark = find_decimal_mark(reader, row->file);
-    if (!reader->decimal_mark && row->file->delimiter == ',' &&
-        !memchr(number.text, ',', number.length))
+    reader->decimal_mark = find_decimal_mark(reader, row->sheet);
+    if (!reader->decimal_mark && row->sheet->delimiter == ',' && !strchr(number, ','))
         reader->decimal_mark = '.';
     return reader->decimal_mark ||
-           csv_fail(row, error,
-                    "%.*s may have decimals or thousands: give --decimal point or --decimal comma",
-                    CELL_EXCERPT(number));
+           sheet_fail(
+               row, error,
+               "%.60s may have decimals or thousands: give --decimal point or --decimal comma",
+               number);
 }
 
-static const Unit *unit_of_suffix(const RowReader *reader, Field *field, Cell suffix)
+static const Unit *unit_of_suffix(const RowReader *reader, Field *field, const char *suffix)
 {
-    if (!field->last_suffix.text || !cell_equal(suffix, field->last_suffix)) {
-        g_autofree char *text = cell_string(suffix);
-        field->last_unit = naming_unit(reader->naming, field->column->meaning.nature, text);
-        field->last_suffix = suffix;
+    if (!g_str_equal(suffix, field->last_suffix)) {
+        field->last_unit = naming_unit(reader->naming, field->column->meaning.nature, suffix);
+        g_strlcpy(field->last_suffix, suffix, sizeof field->last_suffix);
     }
     return field->last_unit;
 }
 
-static bool note_text(Field *field, const CsvRow *row)
+static bool note_text(Field *field, const SheetRow *row)
 {
     if (!field->text_line) {
         field->text_line = row->line;
-        field->text = row->cells[field->cell];
+        g_strlcpy(field->text, row->cells[field->cell], sizeof field->text);
     }
     return true;
 }
 
 /* For a cell that is not simply a number. */
-static bool read_odd_cell(RowReader *reader, Field *field, const CsvRow *row, double *value,
+static bool read_odd_cell(RowReader *reader, Field *field, const SheetRow *row, double *value,
                           GError **error)
 {
-    Cell cell = row->cells[field->cell];
+    const char *cell = row->cells[field->cell];
     if (cell_is_absent(cell))
         return true;
 
-    Cell suffix = cell_take_unit(&cell);
-    Meaning meaning = field->column->meaning;
     double number;
-    if (!cell_number(cell, '.', &number) && !cell_number(cell, ',', &number))
+    const char *suffix = cell_leading_number(cell, '.', &number);
+    if (!suffix)
+        suffix = cell_leading_number(cell, ',', &number);
+    Meaning meaning = field->column->meaning;
+    if (!suffix || (*suffix && !(meaning.unit = unit_of_suffix(reader, field, suffix))))
         return note_text(field, row);
-    if (suffix.length && !(meaning.unit = unit_of_suffix(reader, field, suffix)))
-        return note_text(field, row);
-    if (!reader->decimal_mark && !cell_number(cell, 0, &number) &&
+
+    if (!reader->decimal_mark && strpbrk(cell, ".,") &&
         !settle_decimal_mark(reader, row, cell, error))
         return false;
-    if (!cell_number(cell, reader->decimal_mark, &number))
-        return csv_fail(row, error, "%.*s does not go with the decimal %s of the other numbers",
-                        CELL_EXCERPT(cell), reader->decimal_mark == '.' ? "point" : "comma");
+    if (!cell_leading_number(cell, reader->decimal_mark, &number))
+        return sheet_fail(row, error, "%.60s does not go with the decimal %s of the other numbers",
+                          cell, reader->decimal_mark == '.' ? "point" : "comma");
     *value = meaning_convert(meaning, number);
     field->has_numbers = true;
     return true;
 }
 
-bool row_reader_read(RowReader *reader, const CsvRow *row, double *values, GError **error)
+bool row_reader_read(RowReader *reader, const SheetRow *row, double *values, GError **error)
 {
     for (size_t i = 0; i < reader->fields->len; i++) {
         Field *field = &g_array_index(reader->fields, Field, i);
-        Cell cell = row->cells[field->cell];
+        const char *cell = row->cells[field->cell];
         double number;
-        if (cell.length == 0)
+        if (!*cell)
             continue;
         if (cell_number(cell, reader->decimal_mark, &number)) {
             values[field->sensor] = meaning_convert(field->column->meaning, number);

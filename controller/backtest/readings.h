@@ -1,8 +1,8 @@
 /* Turns the cells of a CSV file's row into readings. */
 #pragma once
 
-#include "controller/backtest/csv.h"
 #include "controller/backtest/history.h"
+#include "controller/backtest/sheet.h"
 
 /* A column of one file. */
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
     size_t sensor; /* and in the track's */
     bool has_numbers;
     size_t text_line; /* of the first cell that is no number; 0 if there is none */
-    Cell text;
-    Cell last_suffix; /* as in "45 °C", and the unit that it names */
+    char text[32];
+    char last_suffix[32]; /* as in "45 °C", and the unit that it names */
     const Unit *last_unit;
 } Field;
 
@@ -23,4 +23,4 @@ typedef struct {
 } RowReader;
 
 /* Sets the values that the row has. Text is noted in its field, and is no error yet. */
-bool row_reader_read(RowReader *reader, const CsvRow *row, double *values, GError **error);
+bool row_reader_read(RowReader *reader, const SheetRow *row, double *values, GError **error);

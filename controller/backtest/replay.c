@@ -98,16 +98,17 @@ static Subject *add_subject(Replay *replay, const Settings *settings, const char
     return subject;
 }
 
+/* Without branches, which would be mispredicted half the time. */
 static bool comes_before(Turn one, Turn other)
 {
-    return one.time < other.time || (one.time == other.time && one.feed < other.feed);
+    return (one.time < other.time) | ((one.time == other.time) & (one.feed < other.feed));
 }
 
 static void sift_down(Turn *turns, size_t count, size_t place)
 {
     Turn sinking = turns[place];
     for (size_t child; (child = 2 * place + 1) < count; place = child) {
-        child += child + 1 < count && comes_before(turns[child + 1], turns[child]);
+        child += comes_before(turns[MIN(child + 1, count - 1)], turns[child]);
         if (!comes_before(turns[child], sinking))
             break;
         turns[place] = turns[child];

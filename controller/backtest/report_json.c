@@ -90,7 +90,7 @@ static json_t *score_to_json(const Score *score, const GArray *failures)
         const Failure *failure = &g_array_index(failures, Failure, i);
         json_array_append_new(list, json_pack("{s:s s:o s:s s:o}", "host", failure->host, "time",
                                               json_time(failure->time), "outcome",
-                                              outcome_names[failure->outcome], "warning",
+                                              failure_outcome_names[failure->outcome], "warning",
                                               json_time(failure->warning)));
     }
     const JsonMember members[] = {
@@ -102,8 +102,9 @@ static json_t *score_to_json(const Score *score, const GArray *failures)
         {"false_alarms", json_integer(score->false_alarms)},
     };
     json_t *json = JSON_OBJECT_OF(members);
-    for (Outcome outcome = 0; outcome < N_OUTCOMES; outcome++)
-        json_object_set_new(json, outcome_names[outcome], json_integer(score->outcomes[outcome]));
+    for (FailureOutcome outcome = 0; outcome < N_FAILURE_OUTCOMES; outcome++)
+        json_object_set_new(json, failure_outcome_names[outcome],
+                            json_integer(score->outcomes[outcome]));
     json_object_set_new(json, "failures", list);
     return json;
 }

@@ -79,7 +79,7 @@ static void print_failures(const Report *report)
         const Failure *failure = &g_array_index(report->failures, Failure, i);
         g_autofree char *time = when(report, failure->time);
         g_autofree char *outcome =
-            g_strdelimit(g_strdup(outcome_names[failure->outcome]), "_", ' ');
+            g_strdelimit(g_strdup(failure_outcome_names[failure->outcome]), "_", ' ');
         g_autofree char *warning = duration_if_known(failure->warning);
         table_add(table, time, failure->host, outcome, warning);
     }
@@ -123,13 +123,13 @@ static void print_score(const Score *score)
     g_autofree char *median = duration_if_known(score->median_warning);
     print_ratio("Precision:", score->precision, score->true_alarms, score->false_alarms);
     printf(" failing alarms came within %s before a failure\n", window);
-    print_ratio("Recall:", score->recall, outcomes[OUTCOME_PREDICTED], outcomes[OUTCOME_MISSED]);
+    print_ratio("Recall:", score->recall, outcomes[FAILURE_PREDICTED], outcomes[FAILURE_MISSED]);
     puts(" failures had such an alarm");
     if (median)
         printf("Warning:    %s, the median of those\n", median);
-    if (outcomes[OUTCOME_UNKNOWN_HOST] || outcomes[OUTCOME_OUTSIDE_HISTORY])
+    if (outcomes[FAILURE_UNKNOWN_HOST] || outcomes[FAILURE_OUTSIDE_HISTORY])
         printf("Not scored: %zu on unknown hosts, %zu outside the history\n",
-               outcomes[OUTCOME_UNKNOWN_HOST], outcomes[OUTCOME_OUTSIDE_HISTORY]);
+               outcomes[FAILURE_UNKNOWN_HOST], outcomes[FAILURE_OUTSIDE_HISTORY]);
 }
 
 void report_print(const Report *report)

@@ -4,7 +4,8 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-const char *const outcome_names[] = {"predicted", "missed", "unknown_host", "outside_history"};
+const char *const failure_outcome_names[] = {"predicted", "missed", "unknown_host",
+                                             "outside_history"};
 
 /* A failure ends its host's readings, so it may be dated a little after the last of all. */
 static const double LATE_ENTRY_SECONDS = 3600;
@@ -45,19 +46,20 @@ static void drop_repeats(GArray *failures)
 
 GArray *failures_load(const char *path, const Dialect *dialect, GError **error)
 {
-    g_autoptr(CsvFile) file = csv_open(path, dialect->encoding, error);
-    if (!file)
+    g_autoptr(Sheet) sheet = sheet_open(path, dialect->encoding, error);
+    if (!sheet)
         return NULL;
     g_autoptr(GArray) failures = g_array_new(false, false, sizeof(Failure));
     g_array_set_clear_func(failures, failure_clear);
 
     GError *cause = NULL;
     TimeReader times = {.dialect = *dialect};
-    g_auto(CsvRow) row = csv_rows(file);
-    Failure failure = {0};
-    while (csv_next(&row, &cause) && time_reader_read(&times, &row, &failure.time, &cause) &&
-           (failure.host = csv_host(&row, &cause)))
+    g_auto(SheetRow) row = sheet_rows(sheet);
+    for (double time; sheet_next(&row, &cause) && time_reader_read(&times, &row, &time, &cause) &&
+                      sheet_check_host(&row, &cause);) {
+        Failure failure = {.host = g_strdup(row.cells[sheet->host_column]), .time = time};
         g_array_append_val(failures, failure);
+    }
     if (cause) {
         g_propagate_error(error, cause);
         return NULL;
@@ -97,11 +99,12 @@ static GHashTable *gather_records(const Replay *replay)
     return records;
 }
 
-static Outcome judge_failure(const Replay *replay, Record *record, Failure *failure, Score *score)
+static FailureOutcome judge_failure(const Replay *replay, Record *record, Failure *failure,
+                                    Score *score)
 {
     failure->warning = NAN;
     if (!record)
-        return OUTCOME_UNKNOWN_HOST;
+        return FAILURE_UNKNOWN_HOST;
 
     const Alarm *alarm;
     while ((alarm = g_queue_peek_head(&record->alarms)) && alarm->time <= failure->time) {
@@ -115,8 +118,8 @@ static Outcome judge_failure(const Replay *replay, Record *record, Failure *fail
                    failure->time <= record->host->last_reading + score->window &&
                    failure->time <= replay->last_reading + LATE_ENTRY_SECONDS;
     if (!watched)
-        return OUTCOME_OUTSIDE_HISTORY;
-    return isnan(failure->warning) ? OUTCOME_MISSED : OUTCOME_PREDICTED;
+        return FAILURE_OUTSIDE_HISTORY;
+    return isnan(failure->warning) ? FAILURE_MISSED : FAILURE_PREDICTED;
 }
 
 static double share(size_t part, size_t rest)
@@ -135,12 +138,12 @@ Score score_replay(const Replay *replay, GArray *failures, double window)
         failure->outcome =
             judge_failure(replay, find_record(records, failure->host), failure, &score);
         score.outcomes[failure->outcome]++;
-        if (failure->outcome == OUTCOME_PREDICTED)
+        if (failure->outcome == FAILURE_PREDICTED)
             warnings[n_warnings++] = failure->warning;
     }
     score.false_alarms = replay->episodes[HEALTH_FAILING] - score.true_alarms;
     score.precision = share(score.true_alarms, score.false_alarms);
-    score.recall = share(n_warnings, score.outcomes[OUTCOME_MISSED]);
+    score.recall = share(n_warnings, score.outcomes[FAILURE_MISSED]);
     score.median_warning = n_warnings ? gsl_stats_median(warnings, 1, n_warnings) : NAN;
     return score;
 }

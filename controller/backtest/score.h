@@ -5,20 +5,20 @@
 #include "controller/backtest/replay.h"
 
 typedef enum {
-    OUTCOME_PREDICTED,
-    OUTCOME_MISSED,
-    OUTCOME_UNKNOWN_HOST, /* these two count neither way */
-    OUTCOME_OUTSIDE_HISTORY,
-    N_OUTCOMES,
-} Outcome;
+    FAILURE_PREDICTED,
+    FAILURE_MISSED,
+    FAILURE_UNKNOWN_HOST, /* these two count neither way */
+    FAILURE_OUTSIDE_HISTORY,
+    N_FAILURE_OUTCOMES,
+} FailureOutcome;
 
-extern const char *const outcome_names[N_OUTCOMES];
+extern const char *const failure_outcome_names[N_FAILURE_OUTCOMES];
 
 typedef struct {
     char *host;
     double time;
     /* Set by score_replay(). */
-    Outcome outcome;
+    FailureOutcome outcome;
     double warning; /* seconds from the first alarm that counts for it; NAN if there is none */
 } Failure;
 
@@ -28,7 +28,7 @@ GArray *failures_load(const char *path, const Dialect *dialect, GError **error);
 /* A figure is NAN where there is nothing to take it from. */
 typedef struct {
     double window;
-    size_t outcomes[N_OUTCOMES];
+    size_t outcomes[N_FAILURE_OUTCOMES];
     size_t true_alarms;
     size_t false_alarms;
     double precision;

@@ -1,5 +1,7 @@
 #include "controller/backtest/times.h"
 
+#include "controller/backtest/cell.h"
+
 #include <math.h>
 #include <time.h>
 
@@ -12,7 +14,6 @@ static const double EARLIEST_SERIAL_DAY = 32874;
 static const double LATEST_SERIAL_DAY = 73051;
 
 enum {
-    LONGEST_TIME = 64,
     EXACT_EXPONENT_FORM = sizeof "1.587747601e9" - 1,
 };
 
@@ -25,7 +26,7 @@ static const char *const ordered_dates[][5] = {
     [DATES_MONTH_FIRST] = {"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"},
 };
 
-static bool read_epoch(Cell cell, char decimal_mark, double *time)
+static bool read_epoch(const char *cell, char decimal_mark, double *time)
 {
     double count;
     if (!cell_number(cell, decimal_mark == ',' ? ',' : '.', &count) &&
@@ -58,11 +59,13 @@ static const char *take_clock(const char *text, struct tm *clock, double *fracti
     if (!rest)
         return NULL;
     if (*rest == '.' || *rest == ',') {
-        Cell decimals = {rest, 1 + strspn(rest + 1, G_CSET_DIGITS)};
-        if (!cell_number(decimals, *rest, fraction))
-            return NULL;
-        rest += decimals.length;
+        double whole = 1;
+        for (rest++; g_ascii_isdigit(*rest); rest++, whole *= 10)
+            *fraction = 10 * *fraction + g_ascii_digit_value(*rest);
+        *fraction /= whole;
     }
+    if (!*rest)
+        return rest;
     rest += g_str_has_prefix(rest, "\u202F") ? strlen("\u202F") : strspn(rest, " ");
 
     bool afternoon = g_ascii_strncasecmp(rest, "PM", 2) == 0;
@@ -82,12 +85,22 @@ static bool apply_zone(const char *text, GTimeZone *zone, double *time)
         int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &local);
         *time -= g_time_zone_get_offset(zone, interval);
     }
+    if (!*text || (text[0] == 'Z' && !text[1]))
+        return true;
     if (g_str_has_prefix(text, "UTC") || g_str_has_prefix(text, "GMT"))
         text += strlen("UTC");
     struct tm offset = {0};
     const char *rest = *text ? strptime(text, "%z", &offset) : text;
     *time -= (double)offset.tm_gmtoff;
     return rest && (!*rest || g_str_equal(rest, " UTC"));
+}
+
+/* By POSIX's formula, from the day of the year that strptime() has worked out. */
+static int days_since_epoch(const struct tm *date)
+{
+    int year = date->tm_year;
+    return date->tm_yday + (year - 70) * 365 + (year - 69) / 4 - (year - 1) / 100 +
+           (year + 299) / 400;
 }
 
 static bool read_date(const char *text, const char *const *formats, GTimeZone *zone, double *time)
@@ -99,12 +112,7 @@ static bool read_date(const char *text, const char *const *formats, GTimeZone *z
     if (!rest || !g_date_valid_dmy(date.tm_mday, date.tm_mon + 1, date.tm_year + 1900))
         return false;
 
-    GDate day, epoch;
-    g_date_clear(&day, 1);
-    g_date_clear(&epoch, 1);
-    g_date_set_dmy(&day, date.tm_mday, date.tm_mon + 1, date.tm_year + 1900);
-    g_date_set_dmy(&epoch, 1, G_DATE_JANUARY, 1970);
-    double hours = 24.0 * g_date_days_between(&epoch, &day) + clock.tm_hour;
+    double hours = 24.0 * days_since_epoch(&date) + clock.tm_hour;
     *time = (hours * 60 + clock.tm_min) * 60 + clock.tm_sec + fraction;
     return apply_zone(rest, zone, time) && *time < LATEST_TIME;
 }
@@ -120,25 +128,21 @@ static bool read_iso(const char *text, GTimeZone *zone, double *time)
     return *time >= 0 && *time < LATEST_TIME;
 }
 
-/* NAN if the cell holds no time, with day and month in that order. */
-static double read_calendar(Cell cell, DateOrder order, GTimeZone *zone)
+/* NAN if the text is no time, with day and month in that order. */
+static double read_calendar(const char *text, DateOrder order, GTimeZone *zone)
 {
-    char text[LONGEST_TIME + 1] = "";
-    if (cell.length > LONGEST_TIME)
-        return NAN;
-    memcpy(text, cell.text, cell.length);
     double time;
     bool read = read_date(text, ordered_dates[order], zone, &time) ||
                 read_date(text, plain_dates, zone, &time) || read_iso(text, zone, &time);
     return read ? time : NAN;
 }
 
-bool time_parse(Cell cell, const Dialect *dialect, double *time, GError **error)
+bool time_parse(const char *cell, const Dialect *dialect, double *time, GError **error)
 {
-    if (read_epoch(cell, dialect->decimal_mark, time))
-        return cell.length >= EXACT_EXPONENT_FORM || !memchr(cell.text, 'E', cell.length) ||
-               fail(error, "a spreadsheet has rounded the time %.*s: export it as a whole number",
-                    CELL_EXCERPT(cell));
+    if (!strchr(cell, ':') && read_epoch(cell, dialect->decimal_mark, time))
+        return !strchr(cell, 'E') || strlen(cell) >= EXACT_EXPONENT_FORM ||
+               fail(error, "a spreadsheet has rounded the time %.60s: export it as a whole number",
+                    cell);
     *time = read_calendar(cell, dialect->date_order, dialect->zone);
     if (!isnan(*time))
         return true;
@@ -146,13 +150,13 @@ bool time_parse(Cell cell, const Dialect *dialect, double *time, GError **error)
     bool has_doubt = !isnan(read_calendar(cell, DATES_DAY_FIRST, NULL)) ||
                      !isnan(read_calendar(cell, DATES_MONTH_FIRST, NULL));
     if (has_doubt && dialect->date_order == DATES_UNKNOWN)
-        return fail(error, "'%.*s' may have the day or the month first: give --dates dmy or mdy",
-                    CELL_EXCERPT(cell));
+        return fail(error, "'%.60s' may have the day or the month first: give --dates dmy or mdy",
+                    cell);
     if (has_doubt)
-        return fail(error, "'%.*s' does not have the %s first, as the other dates do",
-                    CELL_EXCERPT(cell), dialect->date_order == DATES_DAY_FIRST ? "day" : "month");
-    return fail(error, "'%.*s' is not a time: write epoch seconds, or as 2020-04-24T17:00:00Z",
-                CELL_EXCERPT(cell));
+        return fail(error, "'%.60s' does not have the %s first, as the other dates do", cell,
+                    dialect->date_order == DATES_DAY_FIRST ? "day" : "month");
+    return fail(error, "'%.60s' is not a time: write epoch seconds, or as 2020-04-24T17:00:00Z",
+                cell);
 }
 
 char *time_format(double time, GTimeZone *zone)
@@ -162,11 +166,11 @@ char *time_format(double time, GTimeZone *zone)
     return g_date_time_format(local, "%F %T");
 }
 
-static DateOrder find_date_order(const CsvFile *file)
+static DateOrder find_date_order(const Sheet *sheet)
 {
-    g_auto(CsvRow) row = csv_rows(file);
-    while (csv_next(&row, NULL)) {
-        Cell cell = row.cells[file->time_column];
+    g_auto(SheetRow) row = sheet_rows(sheet);
+    while (sheet_next(&row, NULL)) {
+        const char *cell = row.cells[sheet->time_column];
         bool day_first = !isnan(read_calendar(cell, DATES_DAY_FIRST, NULL));
         bool month_first = !isnan(read_calendar(cell, DATES_MONTH_FIRST, NULL));
         if (day_first != month_first)
@@ -175,23 +179,25 @@ static DateOrder find_date_order(const CsvFile *file)
     return DATES_UNKNOWN;
 }
 
-bool time_reader_read(TimeReader *reader, const CsvRow *row, double *time, GError **error)
+bool time_reader_read(TimeReader *reader, const SheetRow *row, double *time, GError **error)
 {
-    Cell cell = row->cells[row->file->time_column];
-    bool is_new = !reader->last_cell.text || !cell_equal(cell, reader->last_cell);
+    const char *cell = row->cells[row->sheet->time_column];
+    if (!*cell)
+        return sheet_fail(row, error, "the row has no time");
+    bool is_new = !g_str_equal(cell, reader->last_cell);
     if (is_new && !time_parse(cell, &reader->dialect, &reader->last_time, NULL)) {
         if (reader->dialect.date_order == DATES_UNKNOWN)
-            reader->dialect.date_order = find_date_order(row->file);
+            reader->dialect.date_order = find_date_order(row->sheet);
         g_autoptr(GError) cause = NULL;
         if (!time_parse(cell, &reader->dialect, &reader->last_time, &cause))
-            return csv_fail(row, error, "%s", cause->message);
+            return sheet_fail(row, error, "%s", cause->message);
     }
-    reader->last_cell = cell;
+    if (is_new)
+        g_strlcpy(reader->last_cell, cell, sizeof reader->last_cell);
     *time = reader->last_time;
 
     reader->counts_seconds |= *time < EARLIEST_SERIAL_DAY || *time > LATEST_SERIAL_DAY;
     return reader->counts_seconds || *time == floor(*time) ||
-           csv_fail(row, error,
-                    "%.*s looks like a spreadsheet's count of days: format it as a date",
-                    CELL_EXCERPT(cell));
+           sheet_fail(row, error,
+                      "%.60s looks like a spreadsheet's count of days: format it as a date", cell);
 }

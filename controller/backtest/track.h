@@ -7,7 +7,7 @@
 typedef struct Track Track;
 
 struct Track {
-    const char *host;
+    char *host;
     const char *source; /* no two tracks of a host have the same */
     const SensorInfo *sensors;
     size_t n_sensors;
@@ -20,3 +20,8 @@ struct Track {
     bool (*advance)(Track *track, GError **error);
     void (*destroy)(Track *track);
 };
+
+static inline void track_free(void *track)
+{
+    ((Track *)track)->destroy(track);
+}

@@ -40,7 +40,7 @@ static bool read_dialect(const Invocation *invocation, Dialect *dialect, GError 
 static bool read_bound(const char *option, const char *text, const Dialect *dialect, double *time,
                        GError **error)
 {
-    if (!text || time_parse((Cell){text, strlen(text)}, dialect, time, error))
+    if (!text || time_parse(text, dialect, time, error))
         return true;
     g_prefix_error(error, "%s: ", option);
     return false;
