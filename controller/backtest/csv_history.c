@@ -138,7 +138,7 @@ static bool judge_text(History *history, const Input *input, GError **error)
     for (size_t i = 0; i < input->fields->len; i++) {
         const Field *field = &g_array_index(input->fields, Field, i);
         Column *column = field->column;
-        bool is_sensor = !g_str_equal(column->meaning.nature->kind, "metric");
+        bool is_sensor = column_is_sensor(column);
         if (!field->text_line)
             continue;
         if (is_sensor && field->has_numbers)

@@ -27,6 +27,12 @@ typedef struct {
     bool holds_text; /* and so is left out */
 } Column;
 
+/* Whether its name says what it measures. */
+static inline bool column_is_sensor(const Column *column)
+{
+    return g_strcmp0(column->meaning.nature->kind, "metric") != 0;
+}
+
 typedef struct {
     GPtrArray *tracks;
     GPtrArray *columns;  /* by key */

@@ -56,7 +56,8 @@ static const Unit units[] = {
 #define HEAT "\\w*temps?|\\w*temperature|therm(al)?|celsius|fahrenheit|deg(rees)? ?[cf]?"
 #define PROCESSOR \
     "cpus?|proc(essor)?|cores?|package|pkg|socket|tctl|tdie|tccd|^p \\d|(cpu|core)temp|k 10 temp"
-#define BESIDE_PROCESSOR "vr\\w*|dimm\\w*|mem(ory)?|gpu|zone|inlet|outlet|exhaust|ambient|pch|area"
+#define BESIDE_PROCESSOR \
+    "vr\\w*|dimm\\w*|mem(ory)?|gpu|zone|inlet|outlet|exhaust|ambient|pch|area|fan"
 #define RAIL "core|bat|cc\\w*|dd\\w*|dimm\\w*|cpu|tt|pp|sb|in|out|soc"
 #define AIR "inlet|intake|ambient|amb|exhaust|outlet"
 

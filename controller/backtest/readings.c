@@ -2,12 +2,19 @@
 
 #include "controller/backtest/cell.h"
 
+/* In a column that may be of names, "2.5in" tells nothing. */
+static bool is_reading(const char *cell, const Column *column, char decimal_mark, double *number)
+{
+    const char *suffix = cell_leading_number(cell, decimal_mark, number);
+    return suffix && (column_is_sensor(column) || !*suffix || strchr(suffix, '%'));
+}
+
 /* What "1,234" means is a matter of the whole file: one number that leaves no doubt settles it. */
 static char mark_shown_by(const char *cell, const Column *column)
 {
     double with_point, with_comma;
-    bool point = cell_leading_number(cell, '.', &with_point) != NULL;
-    bool comma = cell_leading_number(cell, ',', &with_comma) != NULL;
+    bool point = is_reading(cell, column, '.', &with_point);
+    bool comma = is_reading(cell, column, ',', &with_comma);
     if (point != comma)
         return point ? '.' : ',';
 
@@ -84,9 +91,12 @@ static bool read_odd_cell(RowReader *reader, Field *field, const SheetRow *row, 
     if (!reader->decimal_mark && strpbrk(cell, ".,") &&
         !settle_decimal_mark(reader, row, cell, error))
         return false;
-    if (!cell_leading_number(cell, reader->decimal_mark, &number))
+    if (!cell_leading_number(cell, reader->decimal_mark, &number)) {
+        if (!column_is_sensor(field->column))
+            return note_text(field, row);
         return sheet_fail(row, error, "%.60s does not go with the decimal %s of the other numbers",
                           cell, reader->decimal_mark == '.' ? "point" : "comma");
+    }
     *value = meaning_convert(meaning, number);
     field->has_numbers = true;
     return true;

@@ -127,7 +127,7 @@ static bool cue_tracks(Player *player, GPtrArray *tracks, const Settings *settin
 {
     player->n_feeds = tracks->len;
     player->feeds = g_new(Feed, tracks->len);
-    player->turns = g_new(Turn, tracks->len);
+    player->turns = g_new0(Turn, tracks->len);
     player->observed = g_new(Subject *, tracks->len);
     for (size_t i = 0; i < player->n_feeds; i++)
         player->feeds[i].track = tracks->pdata[i];

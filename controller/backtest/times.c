@@ -59,10 +59,10 @@ static const char *take_clock(const char *text, struct tm *clock, double *fracti
     if (!rest)
         return NULL;
     if (*rest == '.' || *rest == ',') {
-        double whole = 1;
-        for (rest++; g_ascii_isdigit(*rest); rest++, whole *= 10)
+        int places = 0;
+        for (rest++; g_ascii_isdigit(*rest); rest++, places++)
             *fraction = 10 * *fraction + g_ascii_digit_value(*rest);
-        *fraction /= whole;
+        *fraction /= pow(10, places);
     }
     if (!*rest)
         return rest;

@@ -170,6 +170,12 @@ def test_several_files_and_standard_input_make_one_table(backtest):
     assert backtest(late, "-", early, input=rest) == backtest(backtest.write(table()))
 
 
+def test_names_that_start_with_a_number_do_not_choose_the_decimal_mark(backtest):
+    rows = [[*row[:2], "2.5in", *map(german, row[2:]), "4.17"] for row in cluster()]
+    history = backtest.write(table(rows, [*HEADER[:2], "disk", *HEADER[2:], "xen"], ";"))
+    assert backtest(history)["alarms"] == backtest(backtest.write(table(), "clean.csv"))["alarms"]
+
+
 def test_text_columns_are_left_out(backtest):
     clean = backtest(backtest.write(table(), "clean.csv"))
     rows = [[*row, '19" rack', "idle" if i % 7 == 3 else 4711, '"two,\nlines"']
@@ -206,7 +212,7 @@ REFUSALS = {
     "3: '04/14/2020' does not have the day first": "time,host,x\n13/04/2020,a,1\n04/14/2020,a,1",
     "2: 1,234 may have decimals or thousands": 'time,host,x\n1,a,"1,234"',
     "3: 1.234 may have decimals or thousands": "time;host;x\n1;a;7\n2;a;1.234",
-    "3: 2,5 does not go with the decimal point": "time;host;x\n1;a;1.5\n2;a;2,5",
+    "3: 2,5 does not go with the decimal point": "time;host;12V\n1;a;1.5\n2;a;2,5",
     "2: 43945.75 looks like a spreadsheet's count of days": "time,host,x\n43945.75,a,1",
     "3: 'hot' is not a reading of cpu_temp": "time,host,cpu_temp\n1,a,50\n2,a,hot",
     "2 and history.csv:4: a has different readings of x": "time,host,x\n1,a,1\n2,a,1\n1,a,2",
