@@ -1,5 +1,7 @@
 #include "predictor/criteria.h"
 
+#include "predictor/roles.h"
+
 #include <math.h>
 
 static Quantity quantity_of(const SensorInfo *sensor)
@@ -112,9 +114,12 @@ Criteria criteria_for_sensor(const Policy *policy, const SensorInfo *sensor)
     Criteria criteria = {
         .quantity = quantity_of(sensor),
         .persistence = MAX(policy->persistence, 1),
+        .patience = policy->patience,
+        .forecast_evidence = policy->forecast_evidence,
         .forecast_window = policy->forecast_window,
         .forecast_horizon = policy->forecast_horizon,
     };
+    criteria.is_margin = criteria.quantity == QUANTITY_TEMPERATURE && is_thermal_margin(sensor);
     double hysteresis = NAN;
 
     inherit_limits(criteria.limits, sensor);
@@ -125,8 +130,10 @@ Criteria criteria_for_sensor(const Policy *policy, const SensorInfo *sensor)
         overlay_limits(criteria.limits, rule);
         if (rule->action != ACTION_DEFAULT)
             criteria.action = rule->action;
-        if (rule->persistence > 0)
+        if (rule->persistence > 0) {
             criteria.persistence = rule->persistence;
+            criteria.patience = INFINITY;
+        }
         if (!isnan(rule->hysteresis))
             hysteresis = rule->hysteresis;
     }

@@ -30,9 +30,12 @@ typedef struct {
 
 typedef struct {
     Quantity quantity;
+    bool is_margin; /* a temperature that is counted from its limit */
     Limit limits[N_LIMITS];
     RuleAction action;
     int persistence;
+    double patience;
+    double forecast_evidence;
     double forecast_window;
     double forecast_horizon;
 } Criteria;

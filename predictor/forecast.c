@@ -1,14 +1,16 @@
 /*
  * For its first seconds, the start of a job looks like the loss of a fan. So the less else is
  * wrong with a host, the longer and the straighter a climb must be before it counts, and a climb
- * with nothing else wrong never moves a guest.
+ * that a job might explain never moves a guest.
  */
 #include "predictor/forecast.h"
 
 #include <math.h>
 
 typedef enum {
+    SUPPORT_AGAINST, /* the work or the air accounts for the heat */
     SUPPORT_NONE,
+    SUPPORT_SLIGHT, /* they are known, and do not */
     SUPPORT_SOME,   /* past the warning limit, or a doubtful fan */
     SUPPORT_STRONG, /* a failed fan */
 } Support;
@@ -17,8 +19,8 @@ static const struct {
     double min_span; /* seconds */
     Health health;
 } demands[] = {
-    [SUPPORT_NONE] = {90, HEALTH_SUSPECT},
-    [SUPPORT_SOME] = {40, HEALTH_FAILING},
+    [SUPPORT_AGAINST] = {INFINITY, HEALTH_HEALTHY}, [SUPPORT_NONE] = {90, HEALTH_SUSPECT},
+    [SUPPORT_SLIGHT] = {90, HEALTH_FAILING},        [SUPPORT_SOME] = {40, HEALTH_FAILING},
     [SUPPORT_STRONG] = {10, HEALTH_FAILING},
 };
 
@@ -35,14 +37,18 @@ static const double CLEARLY_STEEPER = 1.5;
 static const double MIN_HOLD_SECONDS = 60;
 static const double STANDING_HORIZON_FACTOR = 1.5;
 
-static Support support_for(const Sensor *sensor, LimitId limit, FanCondition fans)
+static Support support_for(const Sensor *sensor, LimitId limit, FanCondition fans, Blame blame)
 {
-    if (sensor->criteria.quantity != QUANTITY_TEMPERATURE)
+    if (sensor->criteria.quantity != QUANTITY_TEMPERATURE || blame == BLAME_CONDITIONS)
         fans = FAN_WELL;
     if (fans == FAN_FAILED)
         return SUPPORT_STRONG;
     bool warned = sensor->state.crossed[limit_is_upper(limit) ? WARN_ABOVE : WARN_BELOW].on;
-    return warned || fans == FAN_DOUBTFUL ? SUPPORT_SOME : SUPPORT_NONE;
+    if (warned || fans == FAN_DOUBTFUL)
+        return SUPPORT_SOME;
+    if (blame == BLAME_UNKNOWN)
+        return SUPPORT_NONE;
+    return blame == BLAME_HOST ? SUPPORT_SLIGHT : SUPPORT_AGAINST;
 }
 
 static double least_change(const Criteria *criteria, const Climb *climb)
@@ -109,14 +115,14 @@ static Forecast forecast_from(const Sensor *sensor, const Climb *climb, Support 
 }
 
 /* A longer view knows the slope and the bend better, so a shorter counts only if it is steeper. */
-static Forecast judge_trend(const Sensor *sensor, FanCondition fans)
+static Forecast judge_trend(const Sensor *sensor, FanCondition fans, Blame blame)
 {
     Climb climbs[TREND_SCALES];
     Forecast forecast = {0};
     double known_slope = 0;
     for (size_t i = trend_climbs(sensor->trend, climbs); i-- > 0;) {
         const Climb *climb = &climbs[i];
-        Support support = support_for(sensor, limit_ahead(climb), fans);
+        Support support = support_for(sensor, limit_ahead(climb), fans, blame);
         if (fabs(climb->slope) <= known_slope || !is_sustained(&sensor->criteria, climb, support))
             continue;
         bool harmless = levels_off(sensor, climb, support);
@@ -136,13 +142,16 @@ static bool has_lapsed(const Forecast *forecast, const Reading *reading)
     return elapsed < 0 || (reading->time > forecast->expires && gained < elapsed / 2);
 }
 
-void forecast_update(Sensor *sensor, FanCondition fans)
+bool forecast_has_work(const Sensor *sensor)
 {
-    if (!sensor->trend)
-        return;
+    return sensor->state.forecast.health != HEALTH_HEALTHY ||
+           (sensor->trend && trend_is_climbing(sensor->trend));
+}
 
+void forecast_update(Sensor *sensor, FanCondition fans, Blame blame)
+{
     Forecast *standing = &sensor->state.forecast;
-    Forecast fresh = judge_trend(sensor, fans);
+    Forecast fresh = judge_trend(sensor, fans, blame);
     if (fresh.health != HEALTH_HEALTHY && fresh.health == standing->health)
         fresh.expires = fmax(fresh.expires, standing->expires);
     if (fresh.health >= standing->health || has_lapsed(standing, &sensor->state.reading))

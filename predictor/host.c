@@ -1,14 +1,17 @@
 #include "predictor/host.h"
 
+#include "predictor/company.h"
 #include "predictor/forecast.h"
+#include "predictor/learning.h"
+#include "predictor/lessons.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A reading counts for ten minutes or five of its source's intervals, whichever is longer. */
 enum {
     MIN_READING_SECONDS = 600,
-    READING_INTERVALS = 5,
-    LONGEST_INTERVAL_SECONDS = 3600
+    READING_INTERVALS = 5
 };
 
 /* More rows from the past than this mean that the clock was set back. */
@@ -16,10 +19,16 @@ enum {
     MAX_LATE_ROWS = 2
 };
 
-HostModel *host_model_new(const Policy *policy)
+/* In standard deviations. */
+static const double CLEARLY_WARM = 3;
+
+HostModel *host_model_new(Predictor *predictor, const Policy *policy)
 {
     HostModel *model = g_new0(HostModel, 1);
-    model->policy = policy;
+    model->predictor = predictor;
+    model->likeness = g_strdup("");
+    model->unclaimed = lessons_new();
+    host_model_set_policy(model, policy);
     return model;
 }
 
@@ -27,9 +36,15 @@ void host_model_free(HostModel *model)
 {
     for (size_t i = 0; i < model->n_sensors; i++)
         sensor_clear(&model->sensors[i]);
-    for (size_t i = 0; i < model->n_sources; i++)
-        g_free(model->sources[i].name);
+    for (Source *source = model->sources; source < model->sources + model->n_sources; source++) {
+        company_leave(model, source);
+        g_free(source->fans);
+        g_free(source->name);
+    }
     recent_events_clear(&model->events);
+    g_hash_table_unref(model->unclaimed);
+    g_free(model->rack);
+    g_free(model->likeness);
     g_free(model->sensors);
     g_free(model->sources);
     g_free(model);
@@ -44,6 +59,13 @@ static Source *find_source(const HostModel *model, const char *name)
     return NULL;
 }
 
+void source_restart(Source *source)
+{
+    source->rows_read = 0;
+    source->step_began = NAN;
+    source->surroundings = (Surroundings){.inlet = NAN};
+}
+
 static Source *add_source(HostModel *model, const char *name)
 {
     model->sources = g_renew(Source, model->sources, model->n_sources + 1);
@@ -54,10 +76,11 @@ static Source *add_source(HostModel *model, const char *name)
         .time = NAN,
         .interval = NAN,
     };
+    source_restart(source);
     return source;
 }
 
-static void renew_sensors(const HostModel *model, const Source *source, const SensorInfo *infos,
+static void renew_sensors(HostModel *model, const Source *source, const SensorInfo *infos,
                           size_t count, GArray *sensors)
 {
     g_autoptr(GHashTable) older = g_hash_table_new(g_str_hash, g_str_equal);
@@ -68,18 +91,31 @@ static void renew_sensors(const HostModel *model, const Source *source, const Se
         Sensor sensor;
         void *same;
         sensor_init(&sensor, &infos[i], model->policy);
-        if (g_hash_table_steal_extended(older, sensor.info.key, NULL, &same))
-            sensor_inherit(&sensor, same);
+        if (!g_hash_table_steal_extended(older, sensor.info.key, NULL, &same) ||
+            !sensor_inherit(&sensor, same))
+            lessons_claim(model, source, &sensor);
         g_array_append_val(sensors, sensor);
     }
-    for (size_t i = source->first; i < source->first + source->n_sensors; i++)
+    for (size_t i = source->first; i < source->first + source->n_sensors; i++) {
+        lessons_shelve(model, source, &model->sensors[i]);
         sensor_clear(&model->sensors[i]);
+    }
+}
+
+static void list_fans(const HostModel *model, Source *source)
+{
+    source->fans = g_renew(Fan *, source->fans, source->n_sensors);
+    source->n_fans = 0;
+    for (size_t i = source->first; i < source->first + source->n_sensors; i++) {
+        if (model->sensors[i].role == ROLE_FAN)
+            source->fans[source->n_fans++] = &model->sensors[i].learner->fan;
+    }
 }
 
 void host_model_set_sensors(HostModel *model, const char *source, const SensorInfo *sensors,
                             size_t count)
 {
-    const Source *changed = find_source(model, source);
+    Source *changed = find_source(model, source);
     if (!changed)
         changed = add_source(model, source);
 
@@ -97,6 +133,8 @@ void host_model_set_sensors(HostModel *model, const char *source, const SensorIn
     g_free(model->sensors);
     model->n_sensors = all->len;
     model->sensors = (Sensor *)g_array_free(all, false);
+    list_fans(model, changed);
+    company_join(model, changed);
 }
 
 WorstFan host_model_worst_fan(const HostModel *model, double now)
@@ -110,23 +148,56 @@ WorstFan host_model_worst_fan(const HostModel *model, double now)
     return worst;
 }
 
+const Sensor *host_model_inlet(const HostModel *model, double now)
+{
+    for (size_t i = 0; i < model->n_sensors; i++) {
+        if (model->sensors[i].role == ROLE_INLET && sensor_counts(&model->sensors[i], now))
+            return &model->sensors[i];
+    }
+    return NULL;
+}
+
+/* With no inlet sensor, warm air shows as heat that all of its CPUs share and cannot explain. */
+double host_model_warming(const HostModel *model, double now)
+{
+    const Sensor *inlet = host_model_inlet(model, now);
+    if (inlet && inlet->learner->normal.usual_inlet != 0)
+        return inlet->state.reading.value - inlet->learner->normal.usual_inlet;
+
+    double least = NAN;
+    for (const Sensor *cpu = model->sensors; cpu < model->sensors + model->n_sensors; cpu++) {
+        const Departure *departure = &cpu->state.departure;
+        if (cpu->role != ROLE_CPU_HEAT || !sensor_counts(cpu, now))
+            continue;
+        double excess =
+            departure->surprise > CLEARLY_WARM ? departure->value - departure->normal : 0;
+        least = fmin(least, fmax(excess, departure->creep > CLEARLY_WARM ? departure->crept : 0));
+    }
+    return least;
+}
+
 /* Only for sensors read in the newest row: an old climb is no news, whatever the fans do now. */
 static void update_forecasts(HostModel *model, const Source *source)
 {
-    FanCondition fans = host_model_worst_fan(model, source->time).condition;
     for (size_t i = source->first; i < source->first + source->n_sensors; i++) {
-        if (model->sensors[i].state.reading.time == source->time)
-            forecast_update(&model->sensors[i], fans);
+        Sensor *sensor = &model->sensors[i];
+        if (sensor->state.reading.time == source->time && forecast_has_work(sensor))
+            forecast_update(sensor, host_model_worst_fan(model, source->time).condition,
+                            learning_blame(model, source, sensor));
     }
 }
 
+/* Writes to nothing but `*model` and its array of sensors, which host_model_preview() relies on. */
 void host_model_set_policy(HostModel *model, const Policy *policy)
 {
     model->policy = policy;
+    model->health_of_errors = health_after_event(policy, "memory", "");
     for (size_t i = 0; i < model->n_sensors; i++)
         sensor_set_policy(&model->sensors[i], policy);
-    for (size_t i = 0; i < model->n_sources; i++)
+    for (size_t i = 0; i < model->n_sources; i++) {
+        learning_judge(model, &model->sources[i]);
         update_forecasts(model, &model->sources[i]);
+    }
     recent_events_set_policy(&model->events, policy);
 }
 
@@ -162,23 +233,26 @@ void host_model_observe(HostModel *model, const char *source, double time, const
         sensor_observe(&model->sensors[from->first + i], (Reading){values[i], time, expires});
         any |= !isnan(values[i]);
     }
-    if (any && from->rows_read < G_MAXINT)
-        from->rows_read++;
+    if (!any)
+        return;
+    from->rows_read += from->rows_read < G_MAXINT;
+    company_show(model, from, CIRCLE_METRICS);
+    learning_advance(model, from);
     update_forecasts(model, from);
+}
+
+static bool is_corrected_memory_error(const HostEvent *event)
+{
+    return !event->critical && event->sensor_name && event->text &&
+           g_strcmp0(event->kind, "memory") == 0 && strcasestr(event->text, "correct");
 }
 
 void host_model_note_event(HostModel *model, double time, const HostEvent *event)
 {
     recent_events_add(&model->events, model->policy, time, event);
-}
-
-void host_model_reset(HostModel *model)
-{
-    for (size_t i = 0; i < model->n_sensors; i++)
-        sensor_reset(&model->sensors[i]);
-    for (size_t i = 0; i < model->n_sources; i++)
-        model->sources[i].rows_read = 0;
-    recent_events_clear(&model->events);
+    if (is_corrected_memory_error(event) &&
+        health_after_event(model->policy, event->kind, event->sensor_name) != HEALTH_HEALTHY)
+        error_rate_add(&model->errors, time, 1);
 }
 
 /* A source that has given nothing is not waited for: it may be dead. */

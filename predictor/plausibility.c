@@ -13,11 +13,11 @@ enum {
 static bool is_plausible_temperature(const Criteria *criteria, double value)
 {
     double floor = fmax(criteria->limits[WARN_BELOW].value, criteria->limits[CRITICAL_BELOW].value);
-    if (value == 0 && floor >= 0)
+    if (value == 0 && (floor >= 0 || !criteria->is_margin))
         return false;
 
-    /* With no lower limit it may be a thermal margin, which is far below 0 when healthy. */
-    double lowest = isnan(floor) ? WIDEST_MARGIN_C : COLDEST_C;
+    /* A thermal margin is far below 0 when healthy. */
+    double lowest = isnan(floor) && criteria->is_margin ? WIDEST_MARGIN_C : COLDEST_C;
     double highest = fmax(HOTTEST_C, 1.25 * criteria->limits[CRITICAL_ABOVE].value);
     return value >= lowest && value <= highest;
 }

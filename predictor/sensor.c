@@ -3,6 +3,7 @@
 #include "predictor/plausibility.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Long enough that a fan which wears out over an hour or two is not taken for normal. */
 static const double FAN_MEMORY_SECONDS = 6 * 3600;
@@ -33,14 +34,23 @@ static SensorInfo copy_info(const SensorInfo *info)
     return copy;
 }
 
+static void drop_conclusions(Sensor *sensor)
+{
+    sensor->state = (SensorState){.reading = NO_READING, .junk = NO_READING, .tally.mean = NAN};
+    if (sensor->trend)
+        trend_clear(sensor->trend);
+}
+
 void sensor_init(Sensor *sensor, const SensorInfo *info, const Policy *policy)
 {
     *sensor = (Sensor){.info = copy_info(info)};
+    sensor->role = role_of(&sensor->info);
+    sensor->learner = learner_new(sensor->role, &sensor->info);
     sensor->criteria = criteria_for_sensor(policy, &sensor->info);
     Quantity quantity = sensor->criteria.quantity;
     if (quantity == QUANTITY_TEMPERATURE || quantity == QUANTITY_VOLTAGE)
         sensor->trend = trend_new();
-    sensor_reset(sensor);
+    drop_conclusions(sensor);
 }
 
 void sensor_clear(Sensor *sensor)
@@ -51,13 +61,22 @@ void sensor_clear(Sensor *sensor)
     g_free((char *)sensor->info.unit);
     g_strfreev((char **)sensor->info.state_names);
     g_free(sensor->trend);
+    g_free(sensor->learner);
 }
 
-void sensor_reset(Sensor *sensor)
+void sensor_note_repair(Sensor *sensor, bool forget_normal)
 {
-    sensor->state = (SensorState){.reading = NO_READING, .junk = NO_READING};
-    if (sensor->trend)
-        trend_clear(sensor->trend);
+    drop_conclusions(sensor);
+    if (!sensor->learner)
+        return;
+    Normal *normal = &sensor->learner->normal;
+    if (forget_normal || sensor->role == ROLE_ERROR_COUNT)
+        memset(normal, 0, sizeof *normal);
+    else if (role_is_heat(sensor->role))
+        normal->heat.far_for = 0;
+    else if (sensor->role == ROLE_RAIL)
+        normal->rail.far_for = 0;
+    learner_restart(sensor->learner, sensor->role, &sensor->info);
 }
 
 static bool limit_moved(const Criteria *before, const Criteria *after, LimitId id)
@@ -77,20 +96,25 @@ static void drop_outdated_forecast(Sensor *sensor, const Criteria *before)
         sensor->state.forecast = (Forecast){0};
 }
 
-void sensor_inherit(Sensor *sensor, Sensor *older)
+bool sensor_inherit(Sensor *sensor, Sensor *older)
 {
-    if (sensor->criteria.quantity != older->criteria.quantity ||
+    if (sensor->criteria.quantity != older->criteria.quantity || sensor->role != older->role ||
         !g_str_equal(sensor->info.unit, older->info.unit))
-        return;
+        return false;
 
     sensor->state = older->state;
     g_free(sensor->trend);
     sensor->trend = g_steal_pointer(&older->trend);
+    g_free(sensor->learner);
+    sensor->learner = g_steal_pointer(&older->learner);
+    if (sensor->role == ROLE_REDUNDANCY)
+        learner_restart(sensor->learner, sensor->role, &sensor->info);
     for (LimitId id = 0; id < N_LIMITS; id++) {
         if (limit_moved(&older->criteria, &sensor->criteria, id))
             sensor->state.crossed[id] = (Latch){0};
     }
     drop_outdated_forecast(sensor, &older->criteria);
+    return true;
 }
 
 void sensor_set_policy(Sensor *sensor, const Policy *policy)
@@ -112,65 +136,79 @@ void sensor_set_policy(Sensor *sensor, const Policy *policy)
     drop_outdated_forecast(sensor, &before);
 }
 
-static void observe_limits(Sensor *sensor, double value)
+static void observe_limits(Sensor *sensor, double value, int persistence)
 {
     const Criteria *criteria = &sensor->criteria;
     for (LimitId id = 0; id < N_LIMITS; id++) {
         Latch *crossed = &sensor->state.crossed[id];
         double band = crossed->on ? criteria->limits[id].hysteresis : 0;
-        latch_observe(crossed, headroom(criteria, id, value) <= band, criteria->persistence);
+        latch_observe(crossed, headroom(criteria, id, value) <= band, persistence);
     }
 }
 
-static void observe_states(Sensor *sensor, LimitId id, unsigned states)
+static void latch_states(Latch *latch, unsigned *shown, unsigned states, int persistence)
 {
-    latch_observe(&sensor->state.crossed[id], states != 0, sensor->criteria.persistence);
+    latch_observe(latch, states != 0, persistence);
     if (states)
-        sensor->state.states[id] = states;
+        *shown = states;
 }
 
-static void observe_fan(FanState *fan, double speed, double elapsed, int persistence)
+static void observe_states(Sensor *sensor, unsigned states, int persistence)
 {
-    if (fan->usual_speed == 0)
-        fan->usual_speed = speed;
-    else if (speed > 0)
-        fan->usual_speed += (speed - fan->usual_speed) * elapsed / (elapsed + FAN_MEMORY_SECONDS);
+    SensorState *state = &sensor->state;
+    if (sensor->role == ROLE_REDUNDANCY) {
+        Redundancy *redundancy = &sensor->learner->redundancy;
+        redundancy_observe(redundancy, states);
+        latch_states(&state->deserted, &state->lost_states, redundancy_lost(redundancy, states),
+                     persistence);
+    }
+    unsigned critical = states & sensor->info.critical_states;
+    unsigned warning = states & sensor->info.warn_states & ~sensor_states_as_built(sensor);
+    latch_states(&state->crossed[WARN_ABOVE], &state->states[WARN_ABOVE], warning | critical,
+                 persistence);
+    latch_states(&state->crossed[CRITICAL_ABOVE], &state->states[CRITICAL_ABOVE], critical,
+                 persistence);
+}
 
-    double slow = fan->usual_speed * (fan->slowed.on ? FAN_RECOVERED_ABOVE : FAN_SLOWED_BELOW);
+static void observe_fan(Sensor *sensor, double speed, double elapsed, int persistence)
+{
+    double *usual = &sensor->learner->normal.fan.usual_speed;
+    if (*usual == 0)
+        *usual = speed;
+    else if (speed > 0)
+        *usual += (speed - *usual) * elapsed / (elapsed + FAN_MEMORY_SECONDS);
+
+    FanState *fan = &sensor->state.fan;
+    double slow = *usual * (fan->slowed.on ? FAN_RECOVERED_ABOVE : FAN_SLOWED_BELOW);
     latch_observe(&fan->stopped, speed == 0, persistence);
     latch_observe(&fan->slowed, speed < slow, persistence);
 }
 
-/* A sensor that returns from a long absence must not bring its old verdict back. */
-static void forget_conclusions(Sensor *sensor)
-{
-    SensorState old = sensor->state;
-    sensor_reset(sensor);
-    sensor->state.fan.usual_speed = old.fan.usual_speed;
-}
-
 static void observe_truth(Sensor *sensor, Reading reading)
 {
-    if (!sensor_is_current(sensor, reading.time))
-        forget_conclusions(sensor);
-
+    /* A sensor that returns from a long absence must not bring its old verdict back. */
     SensorState *state = &sensor->state;
+    if (reading.time > state->reading.expires)
+        drop_conclusions(sensor);
+
+    double elapsed = isnan(state->reading.value) ? 0 : MAX(reading.time - state->reading.time, 0);
     int persistence = sensor->criteria.persistence;
+    if (elapsed >= sensor->criteria.patience)
+        persistence = MIN(persistence, 2);
+
     latch_observe(&state->faulty, false, persistence);
-    if (sensor->info.discrete) {
-        unsigned states = (unsigned)reading.value;
-        unsigned critical = sensor->info.critical_states;
-        observe_states(sensor, WARN_ABOVE, states & (sensor->info.warn_states | critical));
-        observe_states(sensor, CRITICAL_ABOVE, states & critical);
-    } else {
-        observe_limits(sensor, reading.value);
-    }
-    if (sensor->criteria.quantity == QUANTITY_FAN_SPEED) {
-        double elapsed = isnan(state->reading.value) ? 0 : reading.time - state->reading.time;
-        observe_fan(&state->fan, reading.value, fmax(elapsed, 0), persistence);
-    }
+    if (sensor->info.discrete)
+        observe_states(sensor, (unsigned)reading.value, persistence);
+    else
+        observe_limits(sensor, reading.value, persistence);
+    if (sensor->role == ROLE_FAN)
+        observe_fan(sensor, reading.value, elapsed, persistence);
+    else if (sensor->role == ROLE_ERROR_COUNT)
+        error_rate_count(&sensor->learner->normal.errors, reading.time, reading.value);
     if (sensor->trend)
         trend_add(sensor->trend, reading.time, reading.value);
+    state->tally.sum += reading.value;
+    state->tally.count++;
     state->reading = reading;
 }
 
@@ -180,8 +218,8 @@ void sensor_observe(Sensor *sensor, Reading reading)
         return;
 
     SensorState *state = &sensor->state;
-    bool never_turned = sensor->criteria.quantity == QUANTITY_FAN_SPEED && reading.value == 0 &&
-                        state->fan.usual_speed == 0;
+    bool never_turned = sensor->role == ROLE_FAN && reading.value == 0 &&
+                        sensor->learner->normal.fan.usual_speed == 0;
     if (never_turned || !is_plausible(&sensor->criteria, reading.value)) {
         state->junk = reading;
         state->faulty = (Latch){.on = true};
@@ -190,9 +228,11 @@ void sensor_observe(Sensor *sensor, Reading reading)
     }
 }
 
-bool sensor_is_current(const Sensor *sensor, double now)
+unsigned sensor_states_as_built(const Sensor *sensor)
 {
-    return now <= sensor->state.reading.expires;
+    if (sensor->role != ROLE_REDUNDANCY || sensor->criteria.action != ACTION_DEFAULT)
+        return 0;
+    return redundancy_as_built(&sensor->learner->redundancy);
 }
 
 bool sensor_is_faulty(const Sensor *sensor, double now)
@@ -204,11 +244,9 @@ bool sensor_is_faulty(const Sensor *sensor, double now)
 FanCondition sensor_fan_condition(const Sensor *sensor, double now)
 {
     const SensorState *state = &sensor->state;
-    if (sensor->criteria.quantity != QUANTITY_FAN_SPEED || sensor->criteria.action == ACTION_IGNORE)
-        return FAN_WELL;
-    if (!sensor_is_current(sensor, now))
+    if (sensor->role != ROLE_FAN || !sensor_counts(sensor, now))
         return FAN_WELL;
     if (state->fan.stopped.on || state->crossed[WARN_BELOW].on || state->crossed[CRITICAL_BELOW].on)
         return FAN_FAILED;
-    return state->fan.slowed.on ? FAN_DOUBTFUL : FAN_WELL;
+    return state->fan.slowed.on || sensor->learner->fan.weakness == 1 ? FAN_DOUBTFUL : FAN_WELL;
 }

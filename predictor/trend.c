@@ -115,6 +115,14 @@ static Climb climb_through(const Point *means, double now)
     };
 }
 
+bool trend_is_climbing(const Trend *trend)
+{
+    bool any = false;
+    for (int i = 0; i < TREND_SCALES; i++)
+        any |= trend->scales[i].steady;
+    return any;
+}
+
 size_t trend_climbs(const Trend *trend, Climb climbs[TREND_SCALES])
 {
     size_t count = 0;

@@ -32,6 +32,8 @@ void trend_clear(Trend *trend);
 /* A time before the last one starts the trend afresh. */
 void trend_add(Trend *trend, double time, double value);
 
+bool trend_is_climbing(const Trend *trend);
+
 /* The climbs that the newest reading still follows, finest scale first. Returns how many. */
 size_t trend_climbs(const Trend *trend, Climb climbs[TREND_SCALES]);
 

@@ -1,92 +1,23 @@
-/* A host is as ill as the gravest thing that any of its sensors or events says. */
-#include "predictor/forecast.h"
-#include "predictor/host.h"
+#include "predictor/findings.h"
 #include "predictor/wording.h"
 
 #include <math.h>
 
-/* In rising order of what they tell an admin, which decides between findings of one level. */
-typedef enum {
-    CAUSE_NONE,
-    CAUSE_EVENT,
-    CAUSE_WARNING,
-    CAUSE_FORECAST,
-    CAUSE_CRITICAL,
-    CAUSE_STOPPED_FAN,
-} Cause;
+/* A fault may speed up, and a job may start or end. Measured on the benchmark's faults. */
+static const double SOONEST_SHARE = 0.25;
+static const double LATEST_SHARE = 2.5;
 
-typedef struct {
-    Health health;
-    Cause cause;
-    double time_to_failure;
-    const Sensor *sensor;
-    LimitId limit;
-    const LoggedEvent *event;
-} Finding;
+/* In standard deviations. */
+static const double OWN_FAULT_ABOVE = 3;
 
-static bool is_graver(const Finding *one, const Finding *other)
+static bool blames_room(const HostModel *model, const Finding *finding, double now)
 {
-    if (one->health != other->health)
-        return one->health > other->health;
-    if (one->cause != other->cause)
-        return one->cause > other->cause;
-    return one->time_to_failure < other->time_to_failure;
-}
-
-static void consider(Finding *worst, Finding finding)
-{
-    if (finding.health != HEALTH_HEALTHY && is_graver(&finding, worst))
-        *worst = finding;
-}
-
-static void consider_sensor(Finding *worst, const Sensor *sensor)
-{
-    const SensorState *state = &sensor->state;
-    const Limit *limits = sensor->criteria.limits;
-    for (LimitId id = 0; id < N_LIMITS; id++) {
-        if (!state->crossed[id].on)
-            continue;
-        Cause cause = limit_is_critical(id) ? CAUSE_CRITICAL : CAUSE_WARNING;
-        double time_left = limits[id].health == HEALTH_FAILING ? 0 : NAN;
-        consider(worst, (Finding){limits[id].health, cause, time_left, sensor, .limit = id});
-    }
-    /* Past its critical limit as well, it is reported as that, which names the limit. */
-    if (state->fan.stopped.on && !state->crossed[CRITICAL_BELOW].on)
-        consider(worst, (Finding){limits[CRITICAL_BELOW].health, CAUSE_STOPPED_FAN, NAN,
-                                  .sensor = sensor});
-    if (state->forecast.health != HEALTH_HEALTHY)
-        consider(worst, (Finding){state->forecast.health, CAUSE_FORECAST,
-                                  forecast_time_left(sensor), .sensor = sensor});
-}
-
-static Finding worst_finding(const HostModel *model, double now)
-{
-    Finding worst = {.time_to_failure = NAN};
-    for (size_t i = 0; i < model->n_sensors; i++) {
-        if (sensor_is_current(&model->sensors[i], now))
-            consider_sensor(&worst, &model->sensors[i]);
-    }
-    const LoggedEvent *event = recent_events_worst(&model->events, now);
-    if (event)
-        consider(&worst, (Finding){event->health, CAUSE_EVENT, NAN, .event = event});
-    return worst;
-}
-
-static char *explain(const HostModel *model, const Finding *finding, double now)
-{
-    switch (finding->cause) {
-    case CAUSE_EVENT:
-        return describe_event(finding->event);
-    case CAUSE_WARNING:
-    case CAUSE_CRITICAL:
-        return describe_crossing(model, finding->sensor, finding->limit);
-    case CAUSE_FORECAST:
-        return describe_forecast(model, finding->sensor, now);
-    case CAUSE_STOPPED_FAN:
-        return describe_stopped_fan(model, finding->sensor);
-    default:
-        return NULL;
-    }
+    const Sensor *sensor = finding->sensor;
+    if (!model->in_warm_room || !sensor || sensor->criteria.quantity != QUANTITY_TEMPERATURE)
+        return false;
+    bool own_fault =
+        host_model_inlet(model, now) && sensor->state.departure.surprise > OWN_FAULT_ABOVE;
+    return !own_fault && host_model_worst_fan(model, now).condition != FAN_FAILED;
 }
 
 Verdict host_model_verdict(const HostModel *model, double now)
@@ -94,10 +25,19 @@ Verdict host_model_verdict(const HostModel *model, double now)
     Finding worst = worst_finding(model, now);
     return (Verdict){
         .health = worst.health,
-        .reason = explain(model, &worst, now),
+        .reason = describe_finding(model, &worst, now),
         .time_to_failure = worst.time_to_failure,
+        .soonest = SOONEST_SHARE * worst.time_to_failure,
+        .latest = LATEST_SHARE * worst.time_to_failure,
+        .in_warm_room = model->in_warm_room,
+        .blames_room = blames_room(model, &worst, now),
         .fault = describe_faults(model, now),
     };
+}
+
+Health host_model_health(const HostModel *model, double now)
+{
+    return worst_finding(model, now).health;
 }
 
 Health host_model_preview(const HostModel *model, const Policy *policy, double now)
@@ -107,7 +47,7 @@ Health host_model_preview(const HostModel *model, const Policy *policy, double n
     HostModel trial = *model;
     trial.sensors = sensors;
     host_model_set_policy(&trial, policy);
-    return worst_finding(&trial, now).health;
+    return host_model_health(&trial, now);
 }
 
 void verdict_clear(Verdict *verdict)

@@ -1,12 +1,10 @@
-/* Findings in words that an admin can check against the machine. The caller frees each result. */
+/* Findings in words that an admin can check against the readings. The caller frees each. */
 #pragma once
 
-#include "predictor/host.h"
+#include "predictor/findings.h"
 
-char *describe_crossing(const HostModel *model, const Sensor *sensor, LimitId id);
-char *describe_forecast(const HostModel *model, const Sensor *sensor, double now);
-char *describe_stopped_fan(const HostModel *model, const Sensor *fan);
-char *describe_event(const LoggedEvent *event);
+/* NULL if nothing was found. */
+char *describe_finding(const HostModel *model, const Finding *finding, double now);
 
-/* NULL if every sensor's readings can be true. */
+/* The readings that cannot be true. NULL if there are none. */
 char *describe_faults(const HostModel *model, double now);

@@ -46,6 +46,25 @@ void post_pause(Call *call)
     controller_save_pause(call->controller, reply_once_saved, call);
 }
 
+static void note_repair(Call *call, Host *host, bool new_hardware)
+{
+    hold_set(&host->repair, call->admin, json_text(call->arguments, "note"),
+             controller_now(call->controller));
+    health_note_repair(member_of(call->controller, host), new_hardware);
+}
+
+void post_repaired(Call *call)
+{
+    Host *host = call_host(call);
+    if (!host)
+        return;
+    bool new_hardware = json_flag(call->arguments, "new_hardware");
+    note_repair(call, host, new_hardware);
+    record(call, host, NULL, new_hardware ? "recorded new hardware in" : "recorded the repair of",
+           host->name);
+    controller_save_host(call->controller, host, reply_once_saved, call);
+}
+
 void post_resume(Call *call)
 {
     if (!json_object_get(call->arguments, "host")) {
@@ -59,7 +78,7 @@ void post_resume(Call *call)
         return;
     hold_set(&host->hold, NULL, NULL, 0);
     if (host->health != HEALTH_HEALTHY)
-        health_pardon(member_of(call->controller, host));
+        note_repair(call, host, false);
     record(call, host, NULL, "resumed", host->name);
     controller_save_host(call->controller, host, reply_once_saved, call);
 }

@@ -32,4 +32,4 @@ Handler get_status, get_hosts, get_why, get_guests, get_moves, get_events;
 json_t *view_move(const Controller *controller, const Move *move);
 
 /* actions.c */
-Handler post_drain, post_resume, post_pause, post_migrate, post_settle, post_reload;
+Handler post_drain, post_resume, post_repaired, post_pause, post_migrate, post_settle, post_reload;

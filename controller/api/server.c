@@ -18,12 +18,19 @@ static const struct {
     const char *path;
     Handler *handler;
 } routes[] = {
-    {EVHTTP_REQ_GET, "/v1/status", get_status},   {EVHTTP_REQ_GET, "/v1/hosts", get_hosts},
-    {EVHTTP_REQ_GET, "/v1/why", get_why},         {EVHTTP_REQ_GET, "/v1/guests", get_guests},
-    {EVHTTP_REQ_GET, "/v1/moves", get_moves},     {EVHTTP_REQ_GET, "/v1/events", get_events},
-    {EVHTTP_REQ_POST, "/v1/drain", post_drain},   {EVHTTP_REQ_POST, "/v1/resume", post_resume},
-    {EVHTTP_REQ_POST, "/v1/pause", post_pause},   {EVHTTP_REQ_POST, "/v1/migrate", post_migrate},
-    {EVHTTP_REQ_POST, "/v1/settle", post_settle}, {EVHTTP_REQ_POST, "/v1/reload", post_reload},
+    {EVHTTP_REQ_GET, "/v1/status", get_status},
+    {EVHTTP_REQ_GET, "/v1/hosts", get_hosts},
+    {EVHTTP_REQ_GET, "/v1/why", get_why},
+    {EVHTTP_REQ_GET, "/v1/guests", get_guests},
+    {EVHTTP_REQ_GET, "/v1/moves", get_moves},
+    {EVHTTP_REQ_GET, "/v1/events", get_events},
+    {EVHTTP_REQ_POST, "/v1/drain", post_drain},
+    {EVHTTP_REQ_POST, "/v1/resume", post_resume},
+    {EVHTTP_REQ_POST, "/v1/pause", post_pause},
+    {EVHTTP_REQ_POST, "/v1/migrate", post_migrate},
+    {EVHTTP_REQ_POST, "/v1/settle", post_settle},
+    {EVHTTP_REQ_POST, "/v1/reload", post_reload},
+    {EVHTTP_REQ_POST, "/v1/repaired", post_repaired},
 };
 
 static void finish(Call *call, int status, json_t *body)

@@ -44,12 +44,17 @@ static json_t *view_capacity(const Wire__Inventory *inventory)
     return JSON_OBJECT_OF(members);
 }
 
+static json_t *view_time_left(const Controller *controller, double time)
+{
+    double seconds = time - controller_now(controller);
+    return json_real_or_null(seconds < 0 ? 0 : seconds);
+}
+
 static json_t *view_host(const Controller *controller, const Host *host)
 {
     const HostProfile *profile = host->profile;
     g_autoptr(GPtrArray) guests = cluster_guests_on(controller->cluster, host);
     g_autofree char *address = host_migration_address(host);
-    double time_left = host->failure_time - controller_now(controller);
     json_t *faults = json_object();
     g_tree_foreach(host->faults, add_fault, faults);
     const JsonMember members[] = {
@@ -57,7 +62,12 @@ static json_t *view_host(const Controller *controller, const Host *host)
         {"liveness", json_string(liveness_names[host->liveness])},
         {"health", json_string(health_names[host->health])},
         {"reason", json_string_or_null(host->reason)},
-        {"time_to_failure", json_real_or_null(time_left < 0 ? 0 : time_left)},
+        {"time_to_failure", view_time_left(controller, host->failure.likely)},
+        {"soonest", view_time_left(controller, host->failure.soonest)},
+        {"latest", view_time_left(controller, host->failure.latest)},
+        {"in_warm_room", json_boolean(host->in_warm_room)},
+        {"on_probation", json_boolean(host->on_probation)},
+        {"repair", record_of_hold(&host->repair)},
         {"judged", json_boolean(host->judged)},
         {"awaits_resume", json_boolean(host->condemned)},
         {"hold", record_of_hold(&host->hold)},
@@ -188,7 +198,7 @@ void get_status(Call *call)
     }
 
     bool ok = json_array_size(troubled) == 0 && !cluster->pause.by && !controller->reload_problem &&
-              !controller->storage_fault;
+              !controller->storage_fault && !cluster->room_event;
     json_t *moves = json_array();
     for (unsigned i = 0; i < cluster->moves->len; i++) {
         const Move *move = cluster->moves->pdata[i];
@@ -200,6 +210,7 @@ void get_status(Call *call)
         {"ok", json_boolean(ok)},
         {"counts", view_counts(cluster)},
         {"pause", record_of_hold(&cluster->pause)},
+        {"room_event", json_string_or_null(cluster->room_event)},
         {"reload_problem", json_string_or_null(controller->reload_problem)},
         {"storage_fault", json_string_or_null(controller->storage_fault)},
         {"troubled_hosts", troubled},

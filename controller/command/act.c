@@ -86,6 +86,16 @@ int act_resume(const Invocation *invocation)
                       : "Lifeboat is no longer paused.");
 }
 
+int act_repaired(const Invocation *invocation)
+{
+    json_t *arguments = json_pack("{s:s s:s* s:b}", "host", invocation->operands[0], "note",
+                                  invocation->note, "new_hardware", invocation->new_hardware);
+    return order(invocation, "repaired", arguments,
+                 invocation->new_hardware
+                     ? "Recorded. The host's normal will be learnt afresh."
+                     : "Recorded. The host is on probation until it has done well under load.");
+}
+
 int act_reload(const Invocation *invocation)
 {
     return order(invocation, "reload", json_pack("{s:b}", "confirm", invocation->confirm),

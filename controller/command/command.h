@@ -32,6 +32,7 @@ typedef struct {
     gboolean follow;
     gboolean no_wait;
     gboolean confirm;
+    gboolean new_hardware;
 } Invocation;
 
 typedef int Subcommand(const Invocation *invocation);
@@ -51,7 +52,7 @@ void print_plan(json_t *plan);
 bool move_has_outcome(const json_t *move);
 
 /* act.c */
-Subcommand act_drain, act_resume, act_pause, act_migrate, act_settle, act_reload;
+Subcommand act_drain, act_resume, act_repaired, act_pause, act_migrate, act_settle, act_reload;
 
 /* setup.c */
 Subcommand setup_init, setup_enrol, setup_check_config;

@@ -25,11 +25,11 @@ static char *local_time(double epoch)
     return time ? g_date_time_format(time, "%F %T") : g_strdup("?");
 }
 
-static char *describe_hold(const json_t *hold)
+static char *describe_hold(const json_t *hold, const char *when)
 {
     g_autofree char *since = local_time(json_figure(hold, "since"));
     const char *note = json_text(hold, "note");
-    return g_strdup_printf("by %s since %s%s%s", json_text(hold, "by"), since, note ? ": " : "",
+    return g_strdup_printf("by %s %s %s%s%s", json_text(hold, "by"), when, since, note ? ": " : "",
                            note ? note : "");
 }
 
@@ -38,11 +38,15 @@ static char *remarks_on_host(json_t *host)
     g_autoptr(GPtrArray) remarks = g_ptr_array_new_null_terminated(0, g_free, true);
     json_t *hold = json_object_get(host, "hold");
     if (json_is_object(hold)) {
-        g_autofree char *text = describe_hold(hold);
+        g_autofree char *text = describe_hold(hold, "since");
         g_ptr_array_add(remarks, g_strconcat("held ", text, NULL));
     }
     if (json_text(host, "reason"))
         g_ptr_array_add(remarks, g_strdup(json_text(host, "reason")));
+    if (json_flag(host, "on_probation"))
+        g_ptr_array_add(remarks, g_strdup("on probation"));
+    if (json_flag(host, "in_warm_room"))
+        g_ptr_array_add(remarks, g_strdup("in warm air"));
     const char *source;
     json_t *fault;
     json_object_foreach (json_object_get(host, "faults"), source, fault)
@@ -140,9 +144,11 @@ static void print_status(json_t *reply)
     print_line("Guests:  %.0f", json_figure(counts, "guests"));
     print_line("Spares:  %.0f free", json_figure(counts, "spares"));
     if (json_is_object(json_object_get(reply, "pause"))) {
-        g_autofree char *pause = describe_hold(json_object_get(reply, "pause"));
+        g_autofree char *pause = describe_hold(json_object_get(reply, "pause"), "since");
         print_line("PAUSED %s", pause);
     }
+    if (json_text(reply, "room_event"))
+        print_line("ROOM EVENT: %s", json_text(reply, "room_event"));
     if (json_text(reply, "reload_problem"))
         print_line("The last reload did not take effect: %s", json_text(reply, "reload_problem"));
     if (json_text(reply, "storage_fault"))
@@ -210,12 +216,24 @@ static void print_why(json_t *reply)
                reason ? ": " : "", reason ? reason : "");
     if (json_figure(host, "time_to_failure") > 0) {
         g_autofree char *time = text_duration(json_figure(host, "time_to_failure"));
-        print_line("It is expected to fail in about %s.", time);
+        g_autofree char *soonest = text_duration(json_figure(host, "soonest"));
+        g_autofree char *latest = text_duration(json_figure(host, "latest"));
+        print_line("It is expected to fail in about %s (between %s and %s).", time, soonest,
+                   latest);
     }
+    if (json_flag(host, "in_warm_room"))
+        print_line("Its air is warming with that of its rack or room.");
     if (json_flag(host, "awaits_resume"))
-        print_line("It stays failing until it is repaired and you run 'lifeboat resume %s'.", name);
+        print_line("It stays failing until you record its repair with 'lifeboat repaired %s'.",
+                   name);
+    if (json_is_object(json_object_get(host, "repair"))) {
+        g_autofree char *repair = describe_hold(json_object_get(host, "repair"), "on");
+        print_line("Its last repair was recorded %s.", repair);
+    }
+    if (json_flag(host, "on_probation"))
+        print_line("It is on probation until it has done well under load for half an hour.");
     if (json_is_object(json_object_get(host, "hold"))) {
-        g_autofree char *hold = describe_hold(json_object_get(host, "hold"));
+        g_autofree char *hold = describe_hold(json_object_get(host, "hold"), "since");
         print_line("It is held %s.", hold);
     }
     const char *source;

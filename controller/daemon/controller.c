@@ -53,6 +53,12 @@ void controller_save_pause(Controller *controller, StateDone *done, void *data)
     controller_save(controller, PAUSE_KEY, record_of_hold(&controller->cluster->pause), done, data);
 }
 
+static void save_all_lessons(Controller *controller)
+{
+    for (unsigned i = 0; i < controller->cluster->hosts->len; i++)
+        health_save_lessons(member_of(controller, controller->cluster->hosts->pdata[i]));
+}
+
 /* Once the store takes a record again, it gets every one that it may have missed. */
 static void on_store_probed(void *data, json_t *rows G_GNUC_UNUSED, const GError *error)
 {
@@ -64,6 +70,7 @@ static void on_store_probed(void *data, json_t *rows G_GNUC_UNUSED, const GError
         controller_save_host(controller, controller->cluster->hosts->pdata[i], NULL, NULL);
     for (unsigned i = 0; i < controller->cluster->moves->len; i++)
         rescues_save_move(controller, controller->cluster->moves->pdata[i]);
+    save_all_lessons(controller);
     controller_event(controller, WIRE__SEVERITY__INFO, "storage", NULL, NULL,
                      "the state is being stored again");
 }
@@ -136,6 +143,7 @@ void controller_review_soon(Controller *controller)
 static void tick(void *data)
 {
     Controller *controller = data;
+    health_compare_hosts(controller);
     for (unsigned i = 0; i < controller->cluster->hosts->len; i++)
         member_tick(member_of(controller, controller->cluster->hosts->pdata[i]));
     if (controller->storage_fault)
@@ -149,11 +157,15 @@ static bool open_stores(Controller *controller, GError **error)
     g_autofree char *database = g_build_filename(directory, "state.db", NULL);
     g_autofree char *series = g_build_filename(directory, "series", NULL);
     g_autoptr(json_t) records = NULL;
-    return process_claim_directory(directory, error) &&
-           (controller->state = state_store_open(database, controller->loop, &records,
-                                                 &controller->epoch, error)) &&
-           records_restore(controller->cluster, records, controller_now(controller), error) &&
-           (controller->series = series_store_open(series, on_series_notice, controller, error));
+    bool opened =
+        process_claim_directory(directory, error) &&
+        (controller->state =
+             state_store_open(database, controller->loop, &records, &controller->epoch, error)) &&
+        records_restore(controller->cluster, records, controller_now(controller), error) &&
+        (controller->series = series_store_open(series, on_series_notice, controller, error));
+    for (unsigned i = 0; opened && i < controller->cluster->hosts->len; i++)
+        health_recall_lessons(member_of(controller, controller->cluster->hosts->pdata[i]), records);
+    return opened;
 }
 
 bool controller_start(Controller *controller, Settings *settings, GError **error)
@@ -175,6 +187,7 @@ bool controller_start(Controller *controller, Settings *settings, GError **error
 
 void controller_stop(Controller *controller)
 {
+    save_all_lessons(controller);
     series_store_close(controller->series);
     state_store_close(controller->state);
 }

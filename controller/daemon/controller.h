@@ -46,6 +46,7 @@ typedef struct {
     uint64_t flushed_sequence;
     bool flushing;
     double next_flush;
+    double next_lessons;
     double catching_up_until;
     GHashTable *source_sizes;    /* source -> its number of sensors */
     GHashTable *reported_faults; /* the sources that the host itself says are faulty */
@@ -95,10 +96,19 @@ void member_tick(Member *member);
 
 void health_describe_sensors(Member *member, const char *source, const Wire__Catalog *catalog);
 void health_note_event(Member *member, double time, const Wire__HardwareEvent *event);
+void health_follow_profile(Member *member);
 void health_review(Member *member);
+void health_review_all(Controller *controller);
+
+/* Finds the hosts that differ from their peers, and the racks that warm as one. */
+void health_compare_hosts(Controller *controller);
+
+/* What the predictor has learnt of the host, to and from the state store. */
+void health_save_lessons(Member *member);
+void health_recall_lessons(Member *member, const json_t *records);
 
 /* Forgets that the host has failed. Its readings may say so again. */
-void health_pardon(Member *member);
+void health_note_repair(Member *member, bool new_hardware);
 
 /* `text` NULL clears it. */
 void health_set_fault(Member *member, const char *source, const char *text);

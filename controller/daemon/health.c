@@ -2,29 +2,45 @@
 #include "controller/daemon/controller.h"
 
 #include "common/text.h"
+#include "controller/model/sensor_info.h"
+#include "controller/store/records.h"
 
 /* A BMC takes this long to list its sensors. */
 static const double FIRST_READING_SECONDS = 20;
 
+/* The most learning that a crash can lose. */
+static const double LESSONS_SECONDS = 3600;
+
+void health_follow_profile(Member *member)
+{
+    const HostProfile *profile = member->host->profile;
+    host_model_set_policy(member->model, &profile->policy);
+    host_model_set_company(member->model, profile->rack, profile->pool);
+}
+
+void health_save_lessons(Member *member)
+{
+    g_autofree char *key = record_lessons_key(member->host);
+    g_autoptr(GHashTable) lessons = host_model_lessons(member->model);
+    controller_save(member->controller, key, record_of_lessons(lessons), NULL, NULL);
+    /* Spread out, so that hosts which joined together are not written together. */
+    member->next_lessons =
+        controller_now(member->controller) + g_random_double_range(0.5, 1) * LESSONS_SECONDS;
+}
+
+void health_recall_lessons(Member *member, const json_t *records)
+{
+    g_autofree char *key = record_lessons_key(member->host);
+    g_autoptr(GHashTable) lessons = lessons_of_record(json_object_get(records, key));
+    host_model_recall(member->model, lessons);
+    member->host->on_probation = host_model_is_on_probation(member->model);
+}
+
 void health_describe_sensors(Member *member, const char *source, const Wire__Catalog *catalog)
 {
     g_autofree SensorInfo *sensors = g_new(SensorInfo, catalog->n_sensors);
-    for (size_t i = 0; i < catalog->n_sensors; i++) {
-        const Wire__Sensor *sensor = catalog->sensors[i];
-        sensors[i] = (SensorInfo){
-            .key = sensor->key,
-            .name = sensor->name,
-            .kind = sensor->kind,
-            .unit = sensor->unit,
-            .limits = {sensor->warn_below, sensor->critical_below, sensor->warn_above,
-                       sensor->critical_above},
-            .discrete = sensor->discrete,
-            .warn_states = sensor->warn_states,
-            .critical_states = sensor->critical_states,
-            .state_names = (const char *const *)sensor->state_names,
-            .n_state_names = sensor->n_state_names,
-        };
-    }
+    for (size_t i = 0; i < catalog->n_sensors; i++)
+        sensors[i] = sensor_info_of(catalog->sensors[i]);
     host_model_set_sensors(member->model, source, sensors, catalog->n_sensors);
 }
 
@@ -68,6 +84,7 @@ static void announce(Member *member)
                      host->reason ? ": " : "", host->reason ? host->reason : "");
     g_hash_table_remove_all(member->decisions);
     controller_save_host(member->controller, host, NULL, NULL);
+    health_save_lessons(member);
     controller_review_soon(member->controller);
 }
 
@@ -80,6 +97,18 @@ static bool has_been_watched(const Member *member, double now)
            now > member->joined + patience;
 }
 
+static void review_probation(Member *member)
+{
+    Host *host = member->host;
+    if (!host->on_probation || host_model_is_on_probation(member->model))
+        return;
+    host->on_probation = false;
+    health_save_lessons(member);
+    controller_event(member->controller, WIRE__SEVERITY__INFO, "health", host, NULL,
+                     "%s has done well under load since its repair, and is off probation",
+                     host->name);
+}
+
 void health_review(Member *member)
 {
     Host *host = member->host;
@@ -89,12 +118,18 @@ void health_review(Member *member)
     g_auto(Verdict) verdict = host_model_verdict(member->model, now);
     health_set_fault(member, "sensors", verdict.fault);
     host->judged = host->judged || has_been_watched(member, now);
+    host->in_warm_room = verdict.in_warm_room;
+    review_probation(member);
+    if (host->judged && now >= member->next_lessons)
+        health_save_lessons(member);
 
     if (verdict.health < host->health && (host->condemned || !host->judged)) {
-        host->failure_time = NAN;
+        host->failure = NO_PROGNOSIS;
         return;
     }
-    host->failure_time = now + verdict.time_to_failure;
+    host->failure =
+        (Prognosis){now + verdict.time_to_failure, now + verdict.soonest, now + verdict.latest};
+    host->blames_room = verdict.blames_room;
     text_replace(&host->reason, verdict.reason);
     if (verdict.health != host->health) {
         host->health = verdict.health;
@@ -102,14 +137,37 @@ void health_review(Member *member)
     }
 }
 
-void health_pardon(Member *member)
+void health_review_all(Controller *controller)
+{
+    for (unsigned i = 0; i < controller->cluster->hosts->len; i++) {
+        Member *member = member_of(controller, controller->cluster->hosts->pdata[i]);
+        if (member->link)
+            health_review(member);
+    }
+}
+
+void health_compare_hosts(Controller *controller)
+{
+    predictor_compare(controller->predictor, controller_now(controller));
+    for (RoomEvent event; predictor_take_room_event(controller->predictor, &event);) {
+        g_autofree char *reason = event.reason;
+        text_replace(&controller->cluster->room_event, event.over ? NULL : reason);
+        controller_event(controller, event.over ? WIRE__SEVERITY__INFO : WIRE__SEVERITY__CRITICAL,
+                         "room", NULL, NULL, "%s", reason);
+        health_review_all(controller);
+    }
+}
+
+void health_note_repair(Member *member, bool new_hardware)
 {
     Host *host = member->host;
-    host_model_reset(member->model);
+    host_model_note_repair(member->model, new_hardware);
+    health_save_lessons(member);
     g_hash_table_remove_all(member->decisions);
     member->joined = controller_now(member->controller);
-    host->condemned = host->judged = false;
+    host->on_probation = host_model_is_on_probation(member->model);
+    host->condemned = host->judged = host->blames_room = false;
     host->health = HEALTH_HEALTHY;
-    host->failure_time = NAN;
+    host->failure = NO_PROGNOSIS;
     text_replace(&host->reason, NULL);
 }

@@ -37,6 +37,7 @@ Member *member_of(Controller *controller, Host *host)
         .decisions = new_table(),
     };
     g_hash_table_insert(controller->members, host, member);
+    health_follow_profile(member);
     return member;
 }
 
@@ -127,12 +128,22 @@ static void take_faults(Member *member, const Wire__HostState *state)
         health_set_fault(member, source, NULL);
 }
 
+static Activity activity_of(const Wire__HostState *state, const Wire__Inventory *inventory)
+{
+    for (size_t i = 0; i < state->n_moves; i++) {
+        if (!phase_has_ended(state->moves[i]->phase))
+            return ACTIVITY_MOVING;
+    }
+    return inventory && inventory->n_guests > 0 ? ACTIVITY_BUSY : ACTIVITY_IDLE;
+}
+
 bool member_take_state(Member *member, Wire__HostState *state, GError **error)
 {
     if (!check_state(state, error))
         return false;
     wire_free(member->host->inventory);
     member->host->inventory = g_steal_pointer(&state->inventory);
+    host_model_set_activity(member->model, activity_of(state, member->host->inventory));
     take_faults(member, state);
     rescues_take_reports(member, state);
     return true;

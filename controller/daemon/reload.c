@@ -52,10 +52,9 @@ static void apply(Controller *controller, Settings *settings)
         Member *member = member_of(controller, controller->cluster->hosts->pdata[i]);
         g_autoptr(HostProfile) old_profile = member->host->profile;
         member->host->profile = settings_profile(settings, member->host->name);
-        host_model_set_policy(member->model, &member->host->profile->policy);
-        if (member->link)
-            health_review(member);
+        health_follow_profile(member);
     }
+    health_review_all(controller);
     controller_review_soon(controller);
 }
 

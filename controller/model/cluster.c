@@ -12,6 +12,7 @@ static void host_free(void *data)
 {
     Host *host = data;
     hold_set(&host->hold, NULL, NULL, 0);
+    hold_set(&host->repair, NULL, NULL, 0);
     g_tree_unref(host->faults);
     wire_free(host->inventory);
     host_profile_free(host->profile);
@@ -45,6 +46,7 @@ Cluster *cluster_new(const Settings *settings)
 void cluster_free(Cluster *cluster)
 {
     hold_set(&cluster->pause, NULL, NULL, 0);
+    g_free(cluster->room_event);
     g_ptr_array_unref(cluster->moves);
     g_hash_table_unref(cluster->hosts_by_name);
     g_ptr_array_unref(cluster->hosts);
@@ -57,7 +59,7 @@ Host *cluster_add_host(Cluster *cluster, const char *name)
     host->name = g_strdup(name);
     host->profile = settings_profile(cluster->settings, name);
     host->liveness = LIVENESS_SILENT;
-    host->failure_time = NAN;
+    host->failure = NO_PROGNOSIS;
     host->faults = text_table_new();
     g_ptr_array_add(cluster->hosts, host);
     g_hash_table_insert(cluster->hosts_by_name, host->name, host);

@@ -20,6 +20,15 @@ typedef struct {
     double since;
 } Hold;
 
+/* When a host will fail. NAN where unknown. */
+typedef struct {
+    double likely;
+    double soonest;
+    double latest;
+} Prognosis;
+
+#define NO_PROGNOSIS ((Prognosis){NAN, NAN, NAN})
+
 typedef struct {
     char *name;
     HostProfile *profile;
@@ -31,10 +40,14 @@ typedef struct {
 
     Health health;
     char *reason;
-    double failure_time; /* NAN where unknown */
-    bool judged;         /* it has been watched for long enough that "healthy" means something */
-    bool condemned;      /* guests have fled it, so cooling down does not make it healthy */
-    GTree *faults;       /* of its monitoring: source -> text */
+    Prognosis failure;
+    bool in_warm_room; /* it shares in a room event */
+    bool blames_room;  /* its reason is that heat, which a guest cannot flee within the room */
+    bool on_probation; /* it has not yet done well under load since its repair */
+    Hold repair;       /* who recorded the last one */
+    bool judged;       /* it has been watched for long enough that "healthy" means something */
+    bool condemned;    /* guests have fled it, so cooling down does not make it healthy */
+    GTree *faults;     /* of its monitoring: source -> text */
     Hold hold;
 } Host;
 
@@ -82,6 +95,7 @@ typedef struct {
     GHashTable *hosts_by_name;
     GPtrArray *moves; /* oldest first, ended ones included */
     Hold pause;
+    char *room_event; /* NULL while there is none */
 } Cluster;
 
 /* Each ends in NULL. */

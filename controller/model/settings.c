@@ -38,7 +38,11 @@ static void apply_group(Section *section, HostProfile *profile)
     Policy *policy = &profile->policy;
     policy->persistence =
         section_integer(section, "persistence", policy->persistence, 1, MAX_PERSISTENCE);
+    if (section_has(section, "persistence"))
+        policy->patience = INFINITY;
     Section *forecast = section_group(section, "forecast");
+    policy->forecast_evidence =
+        section_number(forecast, "evidence", policy->forecast_evidence, 5, 40);
     policy->forecast_window = section_number(forecast, "window", policy->forecast_window, 10, DAY);
     policy->forecast_horizon =
         section_number(forecast, "horizon", policy->forecast_horizon, 0, DAY);

@@ -31,7 +31,7 @@ typedef struct {
 
 /* A target's drawbacks, the gravest first. The lowest wins. */
 typedef struct {
-    double drawbacks[7];
+    double drawbacks[9];
 } Rank;
 
 static bool is_busy(Planning *planning, const Host *target)
@@ -45,14 +45,13 @@ static Rank rank(Planning *planning, const Wire__Guest *guest, const Host *sourc
 {
     const Load *load = loads_of(planning->loads, target);
     const char *rack = source->profile->rack;
-    return (Rank){{
-        failures,
-        load->free_cores<(int)guest->vcpus, /* sharing a core slows the whole job */
-                         !target->profile->spare,
-                         g_tree_nnodes(target->faults)> 0, /* we could not see it fail */
-        is_busy(planning, target), (double)(load->cores - load->free_cores) / MAX(load->cores, 1),
-        rack && g_strcmp0(rack, target->profile->rack) == 0, /* it may share the cause */
-    }};
+    bool shares_cores = (int)guest->vcpus > load->free_cores; /* which slows the whole job */
+    bool is_unwatched = g_tree_nnodes(target->faults) > 0;    /* we could not see it fail */
+    bool shares_rack = rack && g_strcmp0(rack, target->profile->rack) == 0;
+    double fullness = (double)(load->cores - load->free_cores) / MAX(load->cores, 1);
+    return (Rank){{failures, target->in_warm_room, shares_cores, target->on_probation,
+                   !target->profile->spare, is_unwatched, is_busy(planning, target), fullness,
+                   shares_rack}};
 }
 
 static bool ranks_before(const Rank *one, const Host *host, const Rank *other, const Host *rival)
@@ -80,6 +79,12 @@ static bool may_retry(Planning *planning, const Wire__Guest *guest, const Host *
                 reason, wait);
 }
 
+static bool escapes_cause(const Request *request, const Host *target, GError **error)
+{
+    return request->cause != CAUSE_HEALTH || !request->source->blames_room ||
+           !target->in_warm_room || fail(error, "it is in the same warm air");
+}
+
 /* Fills in the best target, or says why the first few would not do. */
 static void choose_target(Planning *planning, const Request *request, Placement *placement)
 {
@@ -96,6 +101,7 @@ static void choose_target(Planning *planning, const Request *request, Placement 
         GError **why =
             request->explain || placement->refusals->len < QUOTED_REFUSALS ? &error : NULL;
         if (!guest_fits(guest, request->source, host, loads_of(planning->loads, host), why) ||
+            !escapes_cause(request, host, why) ||
             (has_failed && request->cause != CAUSE_ADMIN &&
              !may_retry(planning, guest, host, why))) {
             if (error)
@@ -243,7 +249,7 @@ static double deadline(const Host *host)
 {
     if (host->health != HEALTH_FAILING)
         return INFINITY;
-    return isnan(host->failure_time) ? -INFINITY : host->failure_time;
+    return isnan(host->failure.likely) ? -INFINITY : host->failure.likely;
 }
 
 static int compare_urgency(const void *one, const void *other)

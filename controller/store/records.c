@@ -10,6 +10,11 @@ char *record_host_key(const Host *host)
     return g_strconcat(HOST_PREFIX, host->name, NULL);
 }
 
+char *record_lessons_key(const Host *host)
+{
+    return g_strconcat("lessons/", host->name, NULL);
+}
+
 char *record_move_key(const Move *move)
 {
     return g_strconcat(MOVE_PREFIX, move->id, NULL);
@@ -42,7 +47,9 @@ json_t *record_of_host(const Host *host)
         {"health", json_string(health_names[host->health])},
         {"reason", json_string_or_null(host->reason)},
         {"condemned", json_boolean(host->condemned)},
+        {"blames_room", json_boolean(host->blames_room)},
         {"hold", record_of_hold(&host->hold)},
+        {"repair", record_of_hold(&host->repair)},
     };
     return JSON_OBJECT_OF(members);
 }
@@ -56,7 +63,38 @@ static void restore_host(Host *host, const json_t *record, double now)
     host->health = text_index(health_names, json_text(record, "health"), HEALTH_HEALTHY);
     host->reason = g_strdup(json_text(record, "reason"));
     host->condemned = json_flag(record, "condemned");
+    host->blames_room = json_flag(record, "blames_room");
     restore_hold(&host->hold, json_object_get(record, "hold"), now);
+    restore_hold(&host->repair, json_object_get(record, "repair"), now);
+}
+
+json_t *record_of_lessons(Lessons *lessons)
+{
+    json_t *record = json_object();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, lessons);
+    for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
+        const GArray *figures = value;
+        json_t *list = json_array();
+        for (unsigned i = 0; i < figures->len; i++)
+            json_array_append_new(list, json_real(g_array_index(figures, double, i)));
+        json_object_set_new(record, name, list);
+    }
+    return record;
+}
+
+Lessons *lessons_of_record(json_t *record)
+{
+    Lessons *lessons = lessons_new();
+    const char *name;
+    json_t *list;
+    json_object_foreach (record, name, list) {
+        GArray *figures = g_array_new(false, false, sizeof(double));
+        for (size_t i = 0; i < json_array_size(list); i++)
+            g_array_append_vals(figures, &(double){json_number_value(json_array_get(list, i))}, 1);
+        g_hash_table_insert(lessons, g_strdup(name), figures);
+    }
+    return lessons;
 }
 
 static json_t *record_of_end(const MoveEnd *end)

@@ -7,10 +7,15 @@
 #define PAUSE_KEY "pause"
 
 char *record_host_key(const Host *host);
+char *record_lessons_key(const Host *host);
 char *record_move_key(const Move *move);
 
 json_t *record_of_host(const Host *host);
 json_t *record_of_move(const Move *move);
+
+/* What the predictor has learnt of a host. */
+json_t *record_of_lessons(Lessons *lessons);
+Lessons *lessons_of_record(json_t *record);
 
 /* JSON's null while there is no hold. */
 json_t *record_of_hold(const Hold *hold);

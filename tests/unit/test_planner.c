@@ -275,8 +275,8 @@ static void the_most_urgent_real_move_gets_the_last_room(void **state G_GNUC_UNU
     g_autoptr(Site) site = site_new("");
     Host *later = add_host(site, "a", HEALTH_FAILING),
          *sooner = add_host(site, "b", HEALTH_FAILING);
-    later->failure_time = NOW + 900;
-    sooner->failure_time = NOW + 60;
+    later->failure.likely = NOW + 900;
+    sooner->failure.likely = NOW + 60;
     add_guest(add_host(site, "advised", HEALTH_FAILING), 5000, 2);
     add_guest(later, 5000, 2);
     assert_goes_to(site, add_guest(sooner, 5000, 2), add_host(site, "spare", HEALTH_HEALTHY));
@@ -421,6 +421,8 @@ static void stored_records_come_back_whole(void **state G_GNUC_UNUSED)
         json_pack("{s:o s:o s:o}", PAUSE_KEY, record_of_hold(&site->cluster->pause), "host/a",
                   record_of_host(cluster_find_host(site->cluster, "a")), "move/m",
                   record_of_move(cluster_find_move(site->cluster, "m")));
+    g_autoptr(json_t) added_since = json_pack("{s:b s:n}", "blames_room", false, "repair");
+    json_object_update(json_object_get(stored, "host/a"), added_since);
     assert_true(json_equal(stored, again));
 }
 
