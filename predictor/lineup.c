@@ -15,12 +15,10 @@
 #include <string.h>
 
 enum {
-    MOST_COLUMNS = 24, /* PCA costs their square */
-    /* With more outliers than one in so many hosts, or so many in all, the hosts are not alike. */
-    HOSTS_AN_OUTLIER = 5,
-    MOST_OUTLIERS = 32,
+    MOST_COLUMNS = 24,  /* PCA costs their square */
+    MOST_OUTLIERS = 32, /* with more, the hosts are not alike */
     /* Hosts with one fault may keep each other company. More than this are running a job. */
-    HOSTS_A_NEIGHBOUR = 20,
+    HOSTS_A_NEIGHBOUR = 15,
     MOST_NEIGHBOURS = 2,
 };
 
@@ -241,7 +239,7 @@ static void shortlist(const Lineup *lineup, bool *outlying)
         outlying[i] = outlying[i] && take_stances(lineup, i, REACH, stances);
         count += outlying[i];
     }
-    if (count > MIN(lineup->n_hosts / HOSTS_AN_OUTLIER, MOST_OUTLIERS))
+    if (count > MOST_OUTLIERS)
         memset(outlying, 0, lineup->n_hosts * sizeof *outlying);
 }
 

@@ -12,6 +12,7 @@
 
 enum {
     LINEUPS_TO_CHANGE = 2, /* in a row, either way */
+    HOSTS_AN_OUTLIER = 5,  /* while more stand out than one in so many, none is called odd */
     OVERDUE = 2 * WINDOW,  /* new samples */
     SAMPLES_TO_EXPIRE = 2 * WINDOW + 1,
 };
@@ -173,23 +174,23 @@ static bool is_fading(const Oddity *before, const Oddity *now)
            fabs(now->value - now->peers_value) < FADING * fabs(before->value - before->peers_value);
 }
 
-static void note_standing_out(Peer *peer)
+static void note_standing_out(Peer *peer, bool rare)
 {
     if (peer->n_stood_out == 0)
         peer->stood_out_since = peer->times[0];
     peer->n_stood_out = MIN(peer->n_stood_out + 1, LINEUPS_TO_CHANGE);
     peer->n_blended_in = 0;
-    if (peer->n_stood_out == LINEUPS_TO_CHANGE &&
+    if (rare && peer->n_stood_out == LINEUPS_TO_CHANGE &&
         peer->times[WINDOW - 1] - peer->stood_out_since >= PERSISTENCE &&
         !is_fading(&peer->oddity, &peer->entrant.oddity))
         peer->entrant.known_odd = true;
     peer->oddity = peer->entrant.oddity;
 }
 
-static void note_outcome(Peer *peer)
+static void note_outcome(Peer *peer, bool rare)
 {
     if (peer->entrant.stands_out)
-        note_standing_out(peer);
+        note_standing_out(peer, rare);
     else if (!peer->entrant.known_odd || ++peer->n_blended_in == LINEUPS_TO_CHANGE)
         forget_verdict(peer);
 
@@ -221,8 +222,12 @@ void peer_group_compare(PeerGroup *group, double now)
         set_new_samples(peer, 0);
     }
     lineup_judge(entrants, count, group->yardsticks, group->n_features);
+
+    size_t n_standing_out = 0;
     for (size_t i = 0; i < count; i++)
-        note_outcome((Peer *)entrants[i]);
+        n_standing_out += entrants[i]->stands_out;
+    for (size_t i = 0; i < count; i++)
+        note_outcome((Peer *)entrants[i], n_standing_out * HOSTS_AN_OUTLIER <= count);
 }
 
 const Oddity *peer_oddity(const Peer *peer, double now)

@@ -359,6 +359,22 @@ static void bursts_and_their_tails_give_nothing(G_GNUC_UNUSED void **state)
     }
 }
 
+static void bursts_on_other_hosts_hide_no_fault(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new(16, 10, 0);
+    cluster->hosts[0].offsets[CPU] = 45;
+    for (int round = 0; round < 2; round++) {
+        for (int bursting = 1; bursting >= 0; bursting--) {
+            cluster->hosts[1].offsets[CPU] = 45 * bursting;
+            cluster->hosts[2].offsets[LOAD] = 30 * bursting;
+            cluster->hosts[3].offsets[NETWORK] = 1e8 * bursting;
+            run(cluster, 2 * MINUTE);
+        }
+    }
+    assert_odd_in(cluster, 0, CPU);
+    assert_int_equal(count_ever_odd(cluster), 1);
+}
+
 static void constants_totals_and_spares_give_nothing(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cluster) cluster = cluster_new(16, MINUTE, 0);
@@ -565,6 +581,7 @@ int main(void)
         cmocka_unit_test(jobs_that_come_and_go_give_nothing_and_hide_no_fault),
         cmocka_unit_test(a_mixture_that_no_job_shows_is_odd),
         cmocka_unit_test(bursts_and_their_tails_give_nothing),
+        cmocka_unit_test(bursts_on_other_hosts_hide_no_fault),
         cmocka_unit_test(constants_totals_and_spares_give_nothing),
         cmocka_unit_test(a_host_that_is_hot_or_busy_from_the_start_is_odd),
         cmocka_unit_test(several_faults_are_found_among_thousands),
