@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from lab.gmond import Gmond
 from lab.namespace import Namespace, PrivateNamespace
 
-from .cgroup import Cgroup, cgroups_for
+from .cgroup import cgroups_for, confine
 from .plan import Fault
 from .procfs import FILES, ProcView
 
@@ -68,7 +68,7 @@ def running(namespace: Namespace, command: list[str | Path],
 
 
 @contextmanager
-def start_host(name: str, number: int, switch: PrivateNamespace, cgroup: Cgroup, scratch: Path,
+def start_host(name: str, number: int, switch: PrivateNamespace, cgroup: Path, scratch: Path,
                seed: int) -> Iterator[Host]:
     folder = scratch / name
     folder.mkdir()
@@ -78,8 +78,8 @@ def start_host(name: str, number: int, switch: PrivateNamespace, cgroup: Cgroup,
         switch.ip(f"link set {name} master switch up")
         command = [scratch / "workload", MASTER, folder / "data", str(seed + number)]
         with running(network, command, folder / "job.log") as job:
-            cgroup.confine(job.pid)
-            view = ProcView(folder, job.pid, cgroup)
+            confine(job.pid, cgroup)
+            view = ProcView(folder, job.pid)
             with ConfinedGmond(folder, name, namespace=network) as gmond:
                 yield Host(job, view, gmond)
 

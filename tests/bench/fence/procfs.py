@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from .cgroup import SHARE_OF_A_CORE, Cgroup
+from .cgroup import SHARE_OF_A_CORE
 
 FILES = "stat", "loadavg", "meminfo"
 MEMORY_KB = 64 << 10
@@ -19,39 +19,50 @@ LOAD_SPANS = 60, 300, 900
 class ProcView:
     """Call update() about once a second."""
 
-    def __init__(self, folder: Path, pid: int, cgroup: Cgroup) -> None:
+    def __init__(self, folder: Path, pid: int) -> None:
         self._folder = folder
         self._process = Path(f"/proc/{pid}")
-        self._cgroup = cgroup
+        self._seconds_run: dict[str, float] = {}
         self._booted = self._updated = time.monotonic()
         self._loads = [0.0] * len(LOAD_SPANS)
-        self._idle = self._waiting = 0.0
+        self._user = self._system = self._idle = self._waiting = 0.0
         self.update()
 
     def update(self) -> None:
         now = time.monotonic()
-        states = self._thread_states()
+        states = self._visit_threads()
         self._publish("stat", self._stat(now, states))
         self._publish("loadavg", self._loadavg(now, states))
         self._publish("meminfo", self._meminfo())
         self._updated = now
 
-    def _thread_states(self) -> list[str]:
+    def _visit_threads(self) -> list[str]:
+        """Returns their states."""
         states = []
         for thread in (self._process / "task").iterdir():
             with suppress(FileNotFoundError, ProcessLookupError):
-                states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
+                fields = (thread / "stat").read_text().rpartition(")")[2].split()
+                states.append(fields[0])
+                self._account_for(thread, user_ticks=int(fields[11]), system_ticks=int(fields[12]))
         return states
 
+    def _account_for(self, thread: Path, user_ticks: int, system_ticks: int) -> None:
+        """The time is exact. Ticks are too few to measure it, and only divide it."""
+        seconds_run = int((thread / "schedstat").read_text().split()[0]) / 1e9
+        spent = (seconds_run - self._seconds_run.get(thread.name, 0)) / SHARE_OF_A_CORE
+        self._seconds_run[thread.name] = seconds_run
+        in_kernel = spent * system_ticks / max(1, user_ticks + system_ticks)
+        self._system += in_kernel
+        self._user += spent - in_kernel
+
     def _stat(self, now: float, states: list[str]) -> str:
-        user, system = (seconds / SHARE_OF_A_CORE for seconds in self._cgroup.cpu_seconds())
-        unused = max(0, now - self._booted - user - system - self._idle - self._waiting)
+        unused = max(0, now - self._booted - self._user - self._system - self._idle - self._waiting)
         if "D" in states:
             self._waiting += unused
         else:
             self._idle += unused
-        ticks = " ".join(str(int(seconds * TICKS_A_SECOND))
-                         for seconds in (user, 0, system, self._idle, self._waiting, 0, 0, 0))
+        columns = self._user, 0, self._system, self._idle, self._waiting, 0, 0, 0
+        ticks = " ".join(str(int(seconds * TICKS_A_SECOND)) for seconds in columns)
         return f"cpu  {ticks}\ncpu0 {ticks}\n"
 
     def _loadavg(self, now: float, states: list[str]) -> str:

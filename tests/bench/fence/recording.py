@@ -11,9 +11,10 @@ from .plan import DURATION, Cluster, Injection
 POLL_INTERVAL = 10
 
 # The rest of config/gmond.conf's metrics would be this machine's, and the same on every host.
-REAL = ("bytes_in", "bytes_out", "cpu_idle", "cpu_system", "cpu_user", "mem_free", "proc_run",
-        "proc_total")
+REAL = "bytes_in", "bytes_out", "cpu_idle", "mem_free", "proc_run", "proc_total"
 MODELLED = {
+    "cpu_user": "each thread's real CPU time, divided as the kernel's ticks have found the thread",
+    "cpu_system": "likewise",
     "load_one": "the kernel's formula, over the real states of the host's threads",
     "load_five": "likewise",
     "cpu_wio": "idle time while one of the host's threads is seen waiting for the disk",
