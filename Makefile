@@ -21,7 +21,7 @@ CONTROLLER_LIBS := librrd sqlite3 gsl
 ALL_LIBS := $(COMMON_LIBS) $(SENSOR_LIBS) $(XEN_LIBS) $(CONTROLLER_LIBS)
 
 # Libraries' headers count as system headers, so that warnings are about this project only.
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/generated \
+LANGUAGE = -std=gnu11 -fno-math-errno -D_GNU_SOURCE -iquote . -isystem $(BUILD)/generated \
            $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(ALL_LIBS)))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 link = @echo "LD $@"; $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \

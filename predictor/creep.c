@@ -11,6 +11,9 @@ static const double PACES[CREEP_PACES] = {0.025, 0.1, 0.4, 1.6};
 /* Each stands for the paces around it. */
 static const double PACE_SPREAD = 0.5;
 
+/* No case opens on less than this share of a pace, which spares most of the work. */
+static const double LEAST_START = 0.25;
+
 /* What a healthy level does: its standard deviation after an hour, and its jumps. */
 static const double WANDER = 0.01;
 static const double JUMP_CHANCE = 0.05;
@@ -20,7 +23,6 @@ static const double NOISE_GAIN = 0.2;
 
 /* Capped, so that a case ends soon after the rise does. */
 static const double LONGEST_ODDS = 1e9;
-static const double WEAK_ODDS = 400;
 static const double TELLING_ODDS = 3; /* below these, a pace is only noise */
 
 /* Returns how likely the level was, up to a constant factor. */
@@ -72,13 +74,16 @@ Rise creep_observe(Creep *creep, CreepStep step)
     creep->level += step.change;
     learn_noise(creep, step.change, noise);
 
+    double unexpected = creep->level - creep->steady.level;
     double if_steady = follow(&creep->steady, creep->level, 0, doubt, noise);
     const CreepFilter *best = &creep->steady;
     for (int i = 0; i < CREEP_PACES; i++) {
         CreepFilter *filter = &creep->rising[i];
-        double before = filter->gained;
-        double if_rising = follow(filter, creep->level, PACES[i] * hours, doubt, noise);
-        filter->odds = MIN((1 + filter->odds) * if_rising / if_steady - 1, LONGEST_ODDS);
+        double before = filter->gained, rise = PACES[i] * hours;
+        if (filter->odds > 0 || unexpected > LEAST_START * rise) {
+            double if_rising = follow(filter, creep->level, rise, doubt, noise);
+            filter->odds = MIN((1 + filter->odds) * if_rising / if_steady - 1, LONGEST_ODDS);
+        }
         if (filter->odds > 0)
             note_pace(filter, filter->gained - before, step.elapsed);
         else
@@ -93,10 +98,10 @@ Rise creep_observe(Creep *creep, CreepStep step)
     return (Rise){log(1 + best->odds), best->gained, MAX(pace, 0)};
 }
 
-void creep_doubt(Creep *creep)
+void creep_doubt(Creep *creep, double evidence)
 {
     for (int i = 0; i < CREEP_PACES; i++) {
-        if (creep->rising[i].odds < WEAK_ODDS)
+        if (log(1 + creep->rising[i].odds) < evidence)
             level_odds(&creep->rising[i], &creep->steady);
     }
 }

@@ -49,5 +49,5 @@ typedef struct {
 
 Rise creep_observe(Creep *creep, CreepStep step);
 
-/* Drops a case that is still weak, when the ground has shifted under it. */
-void creep_doubt(Creep *creep);
+/* Drops the cases with less evidence than this, when the ground has shifted under them. */
+void creep_doubt(Creep *creep, double evidence);

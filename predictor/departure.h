@@ -22,16 +22,27 @@ typedef struct {
     double value;
     double normal;     /* what it should read */
     double usual_peak; /* the highest that it reads when all is well */
-    double excused;    /* the highest that its present job could account for */
-    double surprise;   /* standard deviations from the normal, towards failure */
+    double surprise;   /* standard deviations towards failure, that the step before bears out */
     double far_for;    /* seconds for which that has been beyond doubt */
     double creep;      /* the logarithm of the odds that it is creeping away */
     double crept;      /* how far */
     double slope;      /* and how fast, a second; signed */
+    bool is_first;     /* then it is a lone reading, with no step before to bear it out */
 } Departure;
 
-/* Sensors are not read at one instant, so a lone surprise means little. */
-static inline double lasting_surprise(double surprise, double before, double elapsed)
+/* However sparse the steps are, it takes a few to be far off for long. */
+static inline void note_far(double *far_for, bool far, Step step)
 {
-    return MIN(surprise, before + (elapsed > SPARSE_SECONDS ? 3 : 0));
+    *far_for = far ? *far_for + MIN(step.elapsed, 2 * STEP_SECONDS) : 0;
+}
+
+/* The usual air follows the seasons, but takes most of a day to accept a warm room. */
+static inline double air_lesson(double degrees, double elapsed)
+{
+    return CLAMP(degrees, -3, 3) * elapsed / (elapsed + 6 * 3600);
+}
+
+static inline double square(double value)
+{
+    return value * value;
 }

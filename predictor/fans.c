@@ -6,7 +6,7 @@
 static const double LAG_DEVIATIONS = 4;
 static const double LEAST_LAG = 0.02;
 static const double FULL_LAG = 0.2;
-static const double OBVIOUS_LAG = 0.7;
+static const double WILD_LAG = 0.7;
 
 static const double FIRST_DEVIATION = 0.03;
 static const double LARGEST_CORRECTION = 0.1;
@@ -67,7 +67,9 @@ static void judge(Fan *fan, double slowest_other, double airflow, Step step)
 
     double weakness = (lag - LAG_DEVIATIONS * sqrt(normal->variance) - LEAST_LAG) / FULL_LAG;
     weakness = fan->speed == 0 ? 1 : CLAMP(weakness, 0, 1);
-    bool stands_alone = lag > OBVIOUS_LAG || step.elapsed > SPARSE_SECONDS;
+
+    /* A stop has had to persist already, and sparse steps cannot wait for another. */
+    bool stands_alone = fan->speed == 0 || (step.elapsed > SPARSE_SECONDS && lag < WILD_LAG);
     fan->weakness = stands_alone ? weakness : MIN(weakness, fan->last_weakness);
     fan->weak_for =
         weakness == 1 || (weakness > 0 && fan->weak_for > 0) ? fan->weak_for + step.elapsed : 0;

@@ -169,8 +169,8 @@ double host_model_warming(const HostModel *model, double now)
         const Departure *departure = &cpu->state.departure;
         if (cpu->role != ROLE_CPU_HEAT || !sensor_counts(cpu, now))
             continue;
-        double excess =
-            departure->surprise > CLEARLY_WARM ? departure->value - departure->normal : 0;
+        bool believed = departure->surprise > CLEARLY_WARM || model->in_warm_room;
+        double excess = believed ? departure->value - departure->normal : 0;
         least = fmin(least, fmax(excess, departure->creep > CLEARLY_WARM ? departure->crept : 0));
     }
     return least;
@@ -221,6 +221,19 @@ static double reading_lifetime(const Source *source)
     return fmax(MIN_READING_SECONDS, READING_INTERVALS * interval);
 }
 
+/* A BMC that has lost its sensors reads 0 on all of them, which says nothing of the fans. */
+static bool is_all_zeros(const Sensor *sensors, const double *values, size_t count)
+{
+    bool any_temperature = false;
+    for (size_t i = 0; i < count; i++) {
+        bool is_temperature = sensors[i].criteria.quantity == QUANTITY_TEMPERATURE;
+        if ((is_temperature || sensors[i].role == ROLE_FAN) && values[i] > 0)
+            return false;
+        any_temperature |= is_temperature && values[i] == 0;
+    }
+    return any_temperature;
+}
+
 void host_model_observe(HostModel *model, const char *source, double time, const double *values)
 {
     Source *from = find_source(model, source);
@@ -228,9 +241,12 @@ void host_model_observe(HostModel *model, const char *source, double time, const
         return;
 
     double expires = time + reading_lifetime(from);
+    Sensor *sensors = &model->sensors[from->first];
+    bool fans_unread = is_all_zeros(sensors, values, from->n_sensors);
     bool any = false;
     for (size_t i = 0; i < from->n_sensors; i++) {
-        sensor_observe(&model->sensors[from->first + i], (Reading){values[i], time, expires});
+        if (!fans_unread || sensors[i].role != ROLE_FAN)
+            sensor_observe(&sensors[i], (Reading){values[i], time, expires});
         any |= !isnan(values[i]);
     }
     if (!any)

@@ -32,7 +32,7 @@ typedef struct {
 
 /* What a source's temperatures depend on, as of the last step. */
 typedef struct {
-    double inlet; /* NAN if it has never been read */
+    double inlet; /* NAN while it is not being read */
     bool work_known;
     Workload workload;
     Airflow airflow;

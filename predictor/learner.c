@@ -49,9 +49,9 @@ void learner_restart(Learner *learner, Role role, const SensorInfo *sensor)
 void learner_reopen(Learner *learner, Role role)
 {
     if (role_is_heat(role))
-        heat_reopen(&learner->heat);
+        heat_normal_reopen(&learner->normal.heat);
     else if (role == ROLE_FAN)
         learner->normal.fan.steps = 0;
     else if (role == ROLE_RAIL)
-        learner->normal.rail.seconds = 0;
+        rail_reopen(&learner->rail);
 }

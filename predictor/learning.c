@@ -6,15 +6,8 @@
 
 #include <math.h>
 
-/* For a host with no sensor of its own. */
-static const double ASSUMED_INLET = 20;
-
 /* Inlet sensors flicker by this much, and nothing downstream of them follows. */
 static const double INLET_PLAY = 2;
-
-/* The usual inlet air follows the seasons, but takes most of a day to accept a warm room. */
-static const double INLET_SECONDS = 6 * 3600;
-static const double LARGEST_INLET_LESSON = 3;
 
 /* In standard deviations. */
 static const double EXPLAINED_BELOW = 1.5;
@@ -74,8 +67,7 @@ static void learn_inlet(double *usual, double mean, Step step)
 {
     if (*usual == 0)
         *usual = mean;
-    double lesson = CLAMP(mean - *usual, -LARGEST_INLET_LESSON, LARGEST_INLET_LESSON);
-    *usual += lesson * step.elapsed / (step.elapsed + INLET_SECONDS);
+    *usual += air_lesson(mean - *usual, step.elapsed);
 }
 
 static double with_play(double held, double reading)
@@ -98,7 +90,9 @@ static Conditions follow_conditions(HostModel *model, Source *source, Step step)
 {
     Surroundings *around = &source->surroundings;
     const Sensor *inlet = host_model_inlet(model, step.time);
-    if (inlet && !isnan(step_mean(inlet)))
+    if (!inlet)
+        around->inlet = NAN;
+    else if (!isnan(step_mean(inlet)))
         around->inlet = with_play(around->inlet, step_mean(inlet));
 
     double reading;
@@ -109,12 +103,13 @@ static Conditions follow_conditions(HostModel *model, Source *source, Step step)
     if (source->n_fans > 0)
         airflow_observe(&around->airflow, source->fans, source->n_fans, step);
     return (Conditions){
-        .inlet = isnan(around->inlet) ? ASSUMED_INLET : around->inlet,
+        .inlet = around->inlet,
         .gauge = gauge,
         .gauge_reading = reading,
         .work = gauge == GAUGE_NONE ? 0 : around->workload.level,
         .burst = gauge == GAUGE_NONE ? 0 : around->workload.last_raw - around->workload.level,
         .airflow = around->airflow.credited,
+        .in_warm_room = model->in_warm_room,
     };
 }
 

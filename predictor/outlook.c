@@ -23,7 +23,7 @@ static const double FULL_SURPRISE = 5;
 static const double SURPRISE_ON_PROBATION = 3;
 
 static const double FAR_SECONDS = 1800;
-static const double NEAR_WITHOUT_GAUGE = 0.25;
+static const double NEAR_WITHOUT_GAUGE = 0.5;
 
 /* In degrees. Nearness counts from so far below the limit, unless the host is often hotter. */
 static const double HOT_ZONE = 18;
@@ -71,7 +71,7 @@ static double nearness(const Sensor *sensor, const Circumstances *circumstances)
         double used = (departure->value - departure->normal) / (limit - departure->normal);
         share = (used - NEAR_SHARE_OF_TOLERANCE) / (1 - NEAR_SHARE_OF_TOLERANCE);
     } else {
-        double usual = MAX(departure->usual_peak + circumstances->room_warming, departure->excused);
+        double usual = MAX(departure->usual_peak + circumstances->room_warming, departure->normal);
         double start = MAX(limit - HOT_ZONE, usual - BELOW_USUAL_PEAK);
         share = (departure->value - start) / MAX(limit - start, NARROWEST_ZONE);
     }
@@ -81,9 +81,13 @@ static double nearness(const Sensor *sensor, const Circumstances *circumstances)
 static bool is_beyond_noise(const Sensor *sensor)
 {
     const Departure *departure = &sensor->state.departure;
+    double excess = departure->value - departure->normal;
+    if (departure->is_first ||
+        (sensor->role != ROLE_CPU_HEAT && departure->surprise < 2 * NO_SURPRISE))
+        return false;
     if (sensor->role == ROLE_RAIL)
-        return fabs(departure->value - departure->normal) >= LEAST_DRIFT * fabs(departure->normal);
-    return MAX(departure->value - departure->normal, departure->crept) >= LEAST_DEGREES;
+        return fabs(excess) >= LEAST_DRIFT * fabs(departure->normal);
+    return MAX(excess, departure->crept) >= LEAST_DEGREES;
 }
 
 static double points(const Sensor *sensor, const Circumstances *circumstances)
@@ -126,6 +130,12 @@ static Health weigh(const Sensor *sensor, const Circumstances *circumstances)
 void outlook_update(Sensor *sensor, const Circumstances *circumstances)
 {
     const Criteria *criteria = &sensor->criteria;
+    LimitId limit = outlook_limit(sensor);
     Health outlook = criteria->forecast_horizon > 0 ? weigh(sensor, circumstances) : HEALTH_HEALTHY;
-    sensor->state.outlook = MIN(outlook, criteria->limits[outlook_limit(sensor)].health);
+
+    /* A reading past the limit may be wild, and must earn its verdict by persistence. */
+    const Latch *crossed = &sensor->state.crossed[limit];
+    if (!crossed->on && crossed->dissent > 0)
+        outlook = MIN(outlook, sensor->state.outlook);
+    sensor->state.outlook = MIN(outlook, criteria->limits[limit].health);
 }

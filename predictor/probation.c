@@ -13,9 +13,8 @@ static bool is_under_load(const HostModel *model, const Source *source)
 {
     for (size_t i = source->first; i < source->first + source->n_sensors; i++) {
         const Sensor *sensor = &model->sensors[i];
-        int loaded = role_is_heat(sensor->role) ? heat_under_load(&sensor->learner->heat) : -1;
-        if (loaded >= 0)
-            return loaded;
+        if (role_is_heat(sensor->role) && heat_knows_load(&sensor->learner->heat))
+            return heat_is_under_load(&sensor->learner->heat);
     }
     return model->activity == ACTIVITY_BUSY;
 }

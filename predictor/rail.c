@@ -10,6 +10,10 @@ static const double READING_NOISE = 0.003;
 static const double LEAST_DEVIATION = 0.005;
 static const double FAR = 0.05;
 static const double NEAR = 0.04;
+static const double IMPOSSIBLE = 0.5;
+
+/* Until then, it may be the first readings that were wrong. */
+static const double YOUNG_SECONDS = 1800;
 
 /* A tenth is fatal to a rail, where Creep expects several. */
 static const double CREEP_SCALE = 6;
@@ -23,20 +27,28 @@ static void learn(RailNormal *normal, double value, double distance, double elap
     normal->seconds += elapsed;
     double gain = elapsed / normal->seconds;
     normal->usual += gain * (value - normal->usual);
-    normal->variance += gain * (distance * distance - normal->variance);
+    normal->variance += gain * (square(distance) - normal->variance);
+}
+
+bool rail_rules_out(const RailNormal *normal, double value)
+{
+    return normal->seconds >= YOUNG_SECONDS && fabs(value / normal->usual - 1) > IMPOSSIBLE;
 }
 
 Departure rail_observe(Rail *rail, double value, Step step)
 {
     RailNormal *normal = rail->normal;
-    if (normal->usual == 0)
-        normal->usual = value;
+    if (normal->usual == 0 || (normal->seconds < YOUNG_SECONDS && step.may_learn &&
+                               fabs(value / normal->usual - 1) > 2 * FAR)) {
+        *normal = (RailNormal){.usual = value};
+        *rail = (Rail){.normal = normal};
+    }
     if (fabs(normal->usual) > HIGHEST_RAIL)
         return (Departure){0};
 
     double usual = normal->usual, elapsed = step.time - rail->time;
     double distance = fabs(value / usual - 1);
-    double surprise = distance / sqrt(normal->variance + LEAST_DEVIATION * LEAST_DEVIATION);
+    double surprise = distance / sqrt(normal->variance + square(LEAST_DEVIATION));
     Rise creep = {0};
     if (rail->time && elapsed > 0) {
         double noise = CREEP_SCALE * READING_NOISE;
@@ -46,7 +58,7 @@ Departure rail_observe(Rail *rail, double value, Step step)
     }
 
     bool far = distance > (normal->far_for > 0 ? NEAR : FAR);
-    normal->far_for = far ? normal->far_for + MIN(step.elapsed, 2 * STEP_SECONDS) : 0;
+    note_far(&normal->far_for, far, step);
     if (step.may_learn && normal->seconds < SECONDS_TO_LEARN && !far &&
         creep.evidence < LEARNS_BELOW_CREEP)
         learn(normal, value, distance, step.elapsed);
@@ -55,7 +67,7 @@ Departure rail_observe(Rail *rail, double value, Step step)
     Departure departure = {
         .value = value,
         .normal = usual,
-        .surprise = lasting_surprise(surprise, rail->surprise, elapsed),
+        .surprise = MIN(surprise, rail->surprise),
         .far_for = normal->far_for,
         .creep = creep.evidence,
         .crept = volts * creep.gained,
@@ -65,4 +77,9 @@ Departure rail_observe(Rail *rail, double value, Step step)
     rail->distance = distance;
     rail->surprise = surprise;
     return departure;
+}
+
+void rail_reopen(Rail *rail)
+{
+    rail->normal->seconds = MIN(rail->normal->seconds, YOUNG_SECONDS);
 }

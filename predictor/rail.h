@@ -20,4 +20,10 @@ typedef struct {
     Creep creep;
 } Rail;
 
+/* No host runs on a rail that is this far off. */
+bool rail_rules_out(const RailNormal *normal, double value);
+
 Departure rail_observe(Rail *rail, double value, Step step);
+
+/* Lets the normal be learnt again. */
+void rail_reopen(Rail *rail);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const double SECONDS_BETWEEN_LOOKS = 4.5;
+static const double SECONDS_BETWEEN_LOOKS = 0.9;
 
 /* Degrees above a host's usual air, to begin an event, to keep it going, and to be out of it. */
 static const double WARM = 5;
@@ -20,6 +20,7 @@ enum {
 
 /* An event that spreads within this time is still the one that the admin has heard of. */
 static const double SPREADING_SECONDS = 1800;
+static const double CALM_SECONDS = 900;
 
 typedef struct {
     unsigned known; /* hosts that can say how their air is */
@@ -117,7 +118,9 @@ void room_look(Room *room, const GPtrArray *hosts, double now)
     room->is_warm = is_warm(&all, ROOM_SHARE);
     if (room->is_warm && !all.was_warm)
         announce(room, NULL, &all, now);
-    if (!mark_hosts(room, hosts, warmings, now) && !room->is_warm && room->in_event) {
+    if (mark_hosts(room, hosts, warmings, now) || room->is_warm)
+        room->last_warm = now;
+    if (room->in_event && fabs(now - room->last_warm) >= CALM_SECONDS) {
         room->in_event = false;
         tell(room, true, g_strdup("the air is as usual again"));
     }

@@ -9,6 +9,7 @@ typedef struct {
     bool is_warm;  /* as a whole */
     bool in_event; /* it or a rack is warm */
     double announced;
+    double last_warm;
     GQueue news; /* of RoomEvent */
 } Room;
 

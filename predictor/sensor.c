@@ -140,6 +140,8 @@ static void observe_limits(Sensor *sensor, double value, int persistence)
 {
     const Criteria *criteria = &sensor->criteria;
     for (LimitId id = 0; id < N_LIMITS; id++) {
+        if (isnan(criteria->limits[id].value))
+            continue;
         Latch *crossed = &sensor->state.crossed[id];
         double band = crossed->on ? criteria->limits[id].hysteresis : 0;
         latch_observe(crossed, headroom(criteria, id, value) <= band, persistence);
@@ -184,6 +186,14 @@ static void observe_fan(Sensor *sensor, double speed, double elapsed, int persis
     latch_observe(&fan->slowed, speed < slow, persistence);
 }
 
+/* With no critical limit, there is nothing to climb towards. */
+static double climb_window(const Criteria *criteria)
+{
+    const Limit *limits = criteria->limits;
+    bool unlimited = isnan(limits[CRITICAL_ABOVE].value) && isnan(limits[CRITICAL_BELOW].value);
+    return unlimited ? 0 : criteria->forecast_window;
+}
+
 static void observe_truth(Sensor *sensor, Reading reading)
 {
     /* A sensor that returns from a long absence must not bring its old verdict back. */
@@ -206,10 +216,21 @@ static void observe_truth(Sensor *sensor, Reading reading)
     else if (sensor->role == ROLE_ERROR_COUNT)
         error_rate_count(&sensor->learner->normal.errors, reading.time, reading.value);
     if (sensor->trend)
-        trend_add(sensor->trend, reading.time, reading.value);
-    state->tally.sum += reading.value;
-    state->tally.count++;
+        trend_add(sensor->trend, reading.time, reading.value, climb_window(&sensor->criteria));
+    if (sensor->role != ROLE_FAN || reading.value > 0 || state->fan.stopped.on) {
+        state->tally.sum += reading.value;
+        state->tally.count++;
+    }
     state->reading = reading;
+}
+
+static bool can_be_true(const Sensor *sensor, double value)
+{
+    if (sensor->role == ROLE_FAN && value == 0)
+        return sensor->learner->normal.fan.usual_speed > 0; /* or else the header is empty */
+    if (sensor->role == ROLE_RAIL && rail_rules_out(&sensor->learner->normal.rail, value))
+        return false;
+    return is_plausible(&sensor->criteria, value);
 }
 
 void sensor_observe(Sensor *sensor, Reading reading)
@@ -218,9 +239,7 @@ void sensor_observe(Sensor *sensor, Reading reading)
         return;
 
     SensorState *state = &sensor->state;
-    bool never_turned = sensor->role == ROLE_FAN && reading.value == 0 &&
-                        sensor->learner->normal.fan.usual_speed == 0;
-    if (never_turned || !is_plausible(&sensor->criteria, reading.value)) {
+    if (!can_be_true(sensor, reading.value)) {
         state->junk = reading;
         state->faulty = (Latch){.on = true};
     } else {

@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <math.h>
-#include <string.h>
 
 enum {
     STEPS = 4,
@@ -31,6 +30,9 @@ typedef struct {
 struct Trend {
     bool started;
     Point newest;
+    double last_gap;
+    int first; /* the scales in use */
+    int end;
     Scale scales[TREND_SCALES];
 };
 
@@ -51,12 +53,13 @@ static double slope_between(const Point *means, int from, int to)
 
 static bool is_steady(const Point *means)
 {
-    double overall = slope_between(means, 0, STEPS);
-    if (overall == 0)
+    /* Most series go both ways, which takes no division to see. */
+    if ((means[1].value - means[0].value) * (means[STEPS].value - means[STEPS - 1].value) <= 0)
         return false;
+    double overall = slope_between(means, 0, STEPS);
     for (int i = 0; i < STEPS; i++) {
         double share = slope_between(means, i, i + 1) / overall;
-        if (share < SHALLOWEST_STEP || share > STEEPEST_STEP)
+        if (!(share >= SHALLOWEST_STEP && share <= STEEPEST_STEP))
             return false;
     }
     return true;
@@ -64,7 +67,8 @@ static bool is_steady(const Point *means)
 
 static void close_bucket(Scale *scale, double time)
 {
-    memmove(scale->means, scale->means + 1, STEPS * sizeof *scale->means);
+    for (int i = 0; i < STEPS; i++)
+        scale->means[i] = scale->means[i + 1];
     scale->means[STEPS] = (Point){scale->sum.time / scale->count, scale->sum.value / scale->count};
     scale->n_means = MIN(scale->n_means + 1, STEPS + 1);
     scale->steady = scale->n_means > STEPS && is_steady(scale->means);
@@ -73,23 +77,46 @@ static void close_bucket(Scale *scale, double time)
     scale->count = 0;
 }
 
-void trend_add(Trend *trend, double time, double value)
+/* The slack keeps a reading that comes a moment early from widening its bucket. */
+static double bucket_seconds(int scale)
+{
+    return 0.95 * (FINEST_BUCKET_SECONDS << scale);
+}
+
+/* All scales that are finer than the readings see the same, so the widest of them is enough. */
+static void choose_scales(Trend *trend, double interval, double window)
+{
+    int first = 0, end = 0;
+    while (first + 1 < TREND_SCALES && bucket_seconds(first + 1) <= interval)
+        first++;
+    while (end < TREND_SCALES && STEPS * bucket_seconds(end) <= window)
+        end++;
+    for (int i = first; i < end; i++) {
+        if (i < trend->first || i >= trend->end)
+            trend->scales[i] = (Scale){.opened = -INFINITY};
+    }
+    trend->first = first;
+    trend->end = end;
+}
+
+void trend_add(Trend *trend, double time, double value, double window)
 {
     if (trend->started && time == trend->newest.time)
         return;
     if (time < trend->newest.time)
         trend_clear(trend);
 
-    for (int i = 0; i < TREND_SCALES; i++) {
-        Scale *scale = &trend->scales[i];
+    double gap = trend->started ? time - trend->newest.time : 0;
+    choose_scales(trend, MIN(gap, trend->last_gap), window);
+    for (Scale *scale = &trend->scales[trend->first]; scale < &trend->scales[trend->end]; scale++) {
         scale->sum.time += time;
         scale->sum.value += value;
         scale->count++;
-        /* The slack keeps a reading that comes a moment early from widening its bucket. */
-        if (!trend->started || time - scale->opened >= 0.95 * (FINEST_BUCKET_SECONDS << i))
+        if (time - scale->opened >= bucket_seconds((int)(scale - trend->scales)))
             close_bucket(scale, time);
     }
     trend->started = true;
+    trend->last_gap = gap;
     trend->newest = (Point){time, value};
 }
 
@@ -118,7 +145,7 @@ static Climb climb_through(const Point *means, double now)
 bool trend_is_climbing(const Trend *trend)
 {
     bool any = false;
-    for (int i = 0; i < TREND_SCALES; i++)
+    for (int i = trend->first; i < trend->end; i++)
         any |= trend->scales[i].steady;
     return any;
 }
@@ -126,7 +153,7 @@ bool trend_is_climbing(const Trend *trend)
 size_t trend_climbs(const Trend *trend, Climb climbs[TREND_SCALES])
 {
     size_t count = 0;
-    for (int i = 0; i < TREND_SCALES; i++) {
+    for (int i = trend->first; i < trend->end; i++) {
         if (!trend->scales[i].steady)
             continue;
         Climb climb = climb_through(trend->scales[i].means, trend->newest.time);

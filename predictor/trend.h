@@ -29,8 +29,8 @@ typedef struct Trend Trend;
 Trend *trend_new(void);
 void trend_clear(Trend *trend);
 
-/* A time before the last one starts the trend afresh. */
-void trend_add(Trend *trend, double time, double value);
+/* A time before the last one starts the trend afresh. No climb longer than `window` is sought. */
+void trend_add(Trend *trend, double time, double value, double window);
 
 bool trend_is_climbing(const Trend *trend);
 

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-/* A fault may speed up, and a job may start or end. Measured on the benchmark's faults. */
-static const double SOONEST_SHARE = 0.25;
-static const double LATEST_SHARE = 2.5;
+/* A fault may speed up or level off, and jobs come and go. From the benchmark's faults. */
+static const double SOONEST_SHARE = 1.0 / 3;
+static const double LATEST_SHARE = 4;
 
 /* In standard deviations. */
 static const double OWN_FAULT_ABOVE = 3;

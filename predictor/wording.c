@@ -119,7 +119,7 @@ static void append_excess(GString *text, const Sensor *sensor)
         return;
     }
     append_amount(text, " is ", round(departure->value), unit);
-    if (excess < departure->crept / 2) {
+    if (excess <= departure->crept / 2 || sensor->learner->heat.conditions.gauge == GAUGE_NONE) {
         append_amount(text, ", up ", round(departure->crept), unit);
         g_string_append(text, " for no known cause");
         return;

@@ -36,6 +36,7 @@ static bool advance(Track *track, G_GNUC_UNUSED GError **error)
     }
     const double *row = row_at(memory, memory->played++);
     __builtin_prefetch(row_at(memory, memory->played));
+    __builtin_prefetch(row_at(memory, memory->played + 1) - 1);
     track->time = row[0];
     track->values = row + 1;
     return true;

@@ -242,6 +242,33 @@ static void failures_send_a_guest_elsewhere_and_then_slow_it_down(void **state G
     assert_stays(site, guest, DECISION_STUCK, "next try in 29 s");
 }
 
+static void no_guest_flees_warm_air_into_the_same(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Site) site = site_new("");
+    Host *source = add_host(site, "node1", HEALTH_FAILING);
+    Host *warm = add_host(site, "spare1", HEALTH_HEALTHY);
+    const Wire__Guest *guest = add_guest(source, 1000, 1);
+    source->in_warm_room = warm->in_warm_room = true;
+    assert_goes_to(site, guest, warm);
+    source->blames_room = true;
+    assert_stays(site, guest, DECISION_STUCK, "spare1: it is in the same warm air");
+
+    Host *cool = add_host(site, "node2", HEALTH_HEALTHY);
+    assert_goes_to(site, guest, cool);
+    source->blames_room = false;
+    assert_goes_to(site, guest, cool);
+}
+
+static void a_host_on_probation_is_a_last_resort(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Site) site = site_new("");
+    const Wire__Guest *guest = add_guest(add_host(site, "node1", HEALTH_FAILING), 1000, 1);
+    Host *repaired = add_host(site, "spare1", HEALTH_HEALTHY);
+    repaired->on_probation = true;
+    assert_goes_to(site, guest, repaired);
+    assert_goes_to(site, guest, add_host(site, "node2", HEALTH_HEALTHY));
+}
+
 static void a_guest_does_not_circle_the_cluster(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Site) site = site_new("");
@@ -435,6 +462,8 @@ int main(void)
         cmocka_unit_test(an_arrival_in_flight_holds_its_room_and_its_turn),
         cmocka_unit_test(pins_keep_their_cpus_or_take_free_ones),
         cmocka_unit_test(failures_send_a_guest_elsewhere_and_then_slow_it_down),
+        cmocka_unit_test(no_guest_flees_warm_air_into_the_same),
+        cmocka_unit_test(a_host_on_probation_is_a_last_resort),
         cmocka_unit_test(a_guest_does_not_circle_the_cluster),
         cmocka_unit_test(a_pause_stops_an_earlier_drain_but_not_a_later_one),
         cmocka_unit_test(the_most_urgent_real_move_gets_the_last_room),

@@ -11,6 +11,7 @@ from .telemetry import MINUTE
 HOT_NODE = "compute-3-13"
 WATER_FAILED = 1553182500  # the last poll before the mean inlet temperature rises
 MOST_DELAY = 15 * MINUTE
+MOST_EMPTIED = 4  # 1% of the hosts; only a failing host is emptied
 
 
 def overheat(experiment: Experiment) -> Figures:
@@ -47,5 +48,7 @@ def measure(experiment: Experiment) -> Figures:
          reading in (1, 2)),
         ("room events for the chilled water", len(delays), "1", len(delays) == 1),
         ("delay of the first", f"{min(delays) / MINUTE:.0f} min" if delays else "none",
-         f"0 to {MOST_DELAY // MINUTE} min", bool(delays) and 0 <= min(delays) <= MOST_DELAY))
+         f"0 to {MOST_DELAY // MINUTE} min", bool(delays) and 0 <= min(delays) <= MOST_DELAY),
+        ("hosts whose guests it would move", room["hosts_failing"], f"<= {MOST_EMPTIED}",
+         room["hosts_failing"] <= MOST_EMPTIED))
     return {"met": met, "overheat": node, "chilled_water": room}
