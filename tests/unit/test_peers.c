@@ -301,6 +301,20 @@ static void a_difference_too_small_to_matter_gives_nothing(G_GNUC_UNUSED void **
     assert_odd_in(cluster, 0, TEMPERATURE);
 }
 
+static void small_differences_do_not_add_up(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new(10, 10, 0);
+    cluster->noisiness = 0;
+    cluster->hosts[0].offsets[FAN] = -30;
+    /* These two differ by a little less than matters, in two features. */
+    cluster->hosts[1].offsets[TEMPERATURE] = 2;
+    cluster->hosts[2].offsets[TEMPERATURE] = 9;
+    cluster->hosts[2].offsets[FAN] = 8;
+    run(cluster, HOUR);
+    assert_odd_in(cluster, 0, FAN);
+    assert_int_equal(count_ever_odd(cluster), 1);
+}
+
 static void start_job(Cluster *cluster, size_t first, size_t count)
 {
     double offsets[N_FEATURES] = {0};
@@ -578,6 +592,7 @@ int main(void)
         cmocka_unit_test(a_slow_leak_does_not_become_usual),
         cmocka_unit_test(noise_of_any_size_gives_nothing),
         cmocka_unit_test(a_difference_too_small_to_matter_gives_nothing),
+        cmocka_unit_test(small_differences_do_not_add_up),
         cmocka_unit_test(jobs_that_come_and_go_give_nothing_and_hide_no_fault),
         cmocka_unit_test(a_mixture_that_no_job_shows_is_odd),
         cmocka_unit_test(bursts_and_their_tails_give_nothing),
