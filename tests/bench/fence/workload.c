@@ -27,8 +27,8 @@ enum {
     WORKING_SET_BYTES = 4 << 20,
     LEAK_BYTES_A_SECOND = 100 << 10,
     MOST_LEAKED_BYTES = 48 << 20,
-    BLOCK_BYTES = 64 << 10,
-    FILE_BLOCKS = 64,
+    BLOCK_BYTES = 4 << 10,
+    FILE_BLOCKS = 1024,
 };
 
 /* Tasks come at a pace that keeps a host with 1% of a core half busy. */
