@@ -15,8 +15,8 @@ MAKEFLAGS += --no-print-directory
 
 COMMON_LIBS := glib-2.0 libconfig libprotobuf-c libevent_openssl libevent_pthreads libevent \
                openssl jansson
-SENSOR_LIBS := OpenIPMI OpenIPMIposix expat zlib
-XEN_LIBS := xenlight xlutil xenguest xencontrol xentoollog libvirt libxml-2.0
+SENSOR_LIBS := OpenIPMI OpenIPMIposix expat zlib liblz4
+XEN_LIBS := xenstore xenlight xlutil xenguest xencontrol xentoollog libvirt libxml-2.0
 CONTROLLER_LIBS := librrd sqlite3 gsl
 ALL_LIBS := $(COMMON_LIBS) $(SENSOR_LIBS) $(XEN_LIBS) $(CONTROLLER_LIBS)
 
@@ -72,6 +72,10 @@ $(BUILD)/lifeboat-dom0d: $(addprefix $(BUILD)/objects/,dom0d/main.o dom0d.a comm
 $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(call link,cmocka $(ALL_LIBS))
+
+$(BUILD)/bench/relay-pump: $(addprefix $(BUILD)/objects/,tests/bench/relay_pump.o dom0d.a common.a)
+	@mkdir -p $(@D)
+	$(call link,liblz4)
 
 # For tests only: dom0d with breakpoints, on Xen and on a hypervisor made of files.
 BREAKPOINTS := -Wl,--wrap=journal_store,--wrap=peer_write,--wrap=net_listen

@@ -113,7 +113,8 @@ static void add_moves(Wire__HostState *state, const HostSettings *settings)
         wire_set_string(&report->id, record->order->id);
         wire_set_string(&report->reason, record->reason);
         report->phase = record->phase;
-        report->copied_bytes = journal_progress(settings, record->order->id);
+        report->progress = journal_progress(settings, record->order->id);
+        report->copied_bytes = report->progress ? report->progress->copied_bytes : 0;
         WIRE_APPEND(state, moves, report);
     }
 }
@@ -129,6 +130,8 @@ static void *take_survey(void *data, GError **error G_GNUC_UNUSED)
         daemon->hypervisor = hypervisor_open(daemon->settings, &cause);
     if (daemon->hypervisor)
         state->inventory = hypervisor_inventory(daemon->hypervisor, &cause);
+    if (state->inventory)
+        state->inventory->can_steer = true;
     if (cause) {
         add_fault(state, "hypervisor", cause->message);
         g_clear_pointer(&daemon->hypervisor, hypervisor_close);
@@ -156,7 +159,8 @@ static void on_controller_message(void *data, const Wire__ControllerMessage *mes
     Daemon *daemon = data;
     if (message->body_case == WIRE__CONTROLLER_MESSAGE__BODY_MOVE) {
         g_autoptr(GError) error = NULL;
-        dispatcher_take_order(daemon->dispatcher, message->move, &error);
+        if (!dispatcher_take_order(daemon->dispatcher, message->move, &error))
+            g_prefix_error(&error, "cannot take on the move of %s: ", message->move->guest_name);
         set_fault(daemon, "orders", error);
     } else if (message->body_case == WIRE__CONTROLLER_MESSAGE__BODY_FORGET_MOVE) {
         dispatcher_forget(daemon->dispatcher, message->forget_move);

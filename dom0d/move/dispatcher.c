@@ -97,7 +97,7 @@ static void attend_to_all(void *data)
         attend_to(dispatcher, records->pdata[i]);
 }
 
-static bool take_order(Dispatcher *dispatcher, const Wire__MoveOrder *order, GError **error)
+bool dispatcher_take_order(Dispatcher *dispatcher, const Wire__MoveOrder *order, GError **error)
 {
     const HostSettings *settings = dispatcher->settings;
     if (!g_uuid_string_is_valid(order->id) || !g_uuid_string_is_valid(order->guest_uuid) ||
@@ -110,19 +110,12 @@ static bool take_order(Dispatcher *dispatcher, const Wire__MoveOrder *order, GEr
     if (!journal_has(settings, order->id) && !journal_store(settings, &announced, error))
         return false;
     journal_note_peer_phase(settings, order->id, order->peer_phase);
+    bool noted = order->incoming || journal_note_order(settings, order, error);
 
-    g_autoptr(Wire__MoveRecord) record = journal_load(settings, order->id, error);
+    g_autoptr(Wire__MoveRecord) record = journal_load(settings, order->id, noted ? error : NULL);
     if (record)
         attend_to(dispatcher, record);
-    return record != NULL;
-}
-
-bool dispatcher_take_order(Dispatcher *dispatcher, const Wire__MoveOrder *order, GError **error)
-{
-    if (take_order(dispatcher, order, error))
-        return true;
-    g_prefix_error(error, "cannot take on the move of %s: ", order->guest_name);
-    return false;
+    return record && noted;
 }
 
 void dispatcher_forget(Dispatcher *dispatcher, const char *id)

@@ -23,6 +23,8 @@ static Step after_copying(const Situation *now)
 
     /* After a reboot, the target's copy is the only one left, if it is whole. */
     bool wiped_out = now->copy == COPY_NONE && now->rebooted;
+    if (now->called_off && !wiped_out)
+        return enter(WIRE__PHASE__UNDOING, CALLED_OFF);
     if (peer == WIRE__PHASE__COMPLETE && (now->copy == COPY_STOPPED || wiped_out))
         return enter(WIRE__PHASE__RELEASED, NULL);
     return wiped_out ? WAIT : enter(WIRE__PHASE__UNDOING, "the copy was interrupted");
@@ -47,6 +49,8 @@ Step handover_source_step(const Situation *now)
     case WIRE__PHASE__ANNOUNCED:
         if (now->peer_phase > WIRE__PHASE__ANNOUNCED)
             return enter(WIRE__PHASE__ABORTED, "the target no longer expects the guest");
+        if (now->called_off)
+            return enter(WIRE__PHASE__ABORTED, CALLED_OFF);
         return act(ACTION_SEND, WIRE__PHASE__UNKNOWN);
     case WIRE__PHASE__COPYING:
         return after_copying(now);

@@ -23,6 +23,8 @@
 
 #include "common/phase.h"
 
+#define CALLED_OFF "the move was called off"
+
 /* What this host has of the guest. */
 typedef enum {
     COPY_NONE,
@@ -35,8 +37,9 @@ typedef struct {
     Wire__Phase phase;
     Wire__Phase peer_phase;
     Copy copy;
-    bool rebooted; /* this host, since the move began */
-    bool overdue;  /* the source has not come with the guest in time */
+    bool rebooted;   /* this host, since the move began */
+    bool overdue;    /* the source has not come with the guest in time */
+    bool called_off; /* the controller has told the source so */
 } Situation;
 
 typedef enum {

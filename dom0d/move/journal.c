@@ -3,7 +3,6 @@
 #include "common/files.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +15,7 @@ static const char RECORD[] = ".move";
 static const char LOCK[] = ".lock";
 static const char PEER_PHASE[] = ".peer";
 static const char PROGRESS[] = ".progress";
+static const char ORDER[] = ".order";
 
 char *journal_directory(const HostSettings *settings)
 {
@@ -88,24 +88,32 @@ bool journal_store(const HostSettings *settings, const Wire__MoveRecord *record,
 
 void journal_forget(const HostSettings *settings, const char *id)
 {
-    const char *const suffixes[] = {PROGRESS, PEER_PHASE, LOCK, RECORD};
+    const char *const suffixes[] = {PROGRESS, ORDER, PEER_PHASE, LOCK, RECORD};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         g_autofree char *path = path_of(settings, id, suffixes[i]);
         unlink(path);
     }
 }
 
+static double age_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return 0;
+    double changed = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    return MAX((double)g_get_real_time() / G_USEC_PER_SEC - changed, 0);
+}
+
 double journal_age(const HostSettings *settings, const char *id)
 {
     g_autofree char *path = path_of(settings, id, RECORD);
-    struct stat status;
-    return stat(path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : 0;
+    return age_of(path);
 }
 
-/* Notes only rise, so the daemon and a worker can both append, and the highest line counts. */
-static uint64_t read_note(const HostSettings *settings, const char *id, const char *suffix)
+/* A phase only rises, so the daemon and a worker can both append, and the highest line counts. */
+Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id)
 {
-    g_autofree char *path = path_of(settings, id, suffix);
+    g_autofree char *path = path_of(settings, id, PEER_PHASE);
     g_autofree char *text = file_read_word("%s", path);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     uint64_t highest = 0;
@@ -116,34 +124,61 @@ static uint64_t read_note(const HostSettings *settings, const char *id, const ch
     return highest;
 }
 
-static void raise_note(const HostSettings *settings, const char *id, const char *suffix,
-                       uint64_t value)
+void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase)
 {
-    if (value <= read_note(settings, id, suffix) || !journal_has(settings, id))
+    if (phase <= journal_peer_phase(settings, id) || !journal_has(settings, id))
         return;
-    g_autofree char *path = path_of(settings, id, suffix);
+    g_autofree char *path = path_of(settings, id, PEER_PHASE);
     auto_close int note = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     /* The newline comes first, to end any line that a power cut or a full disk left unfinished. */
     if (note >= 0)
-        dprintf(note, "\n%" PRIu64, value);
+        dprintf(note, "\n%d", phase);
 }
 
-Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id)
+static void *read_note(const char *path, const ProtobufCMessageDescriptor *type)
 {
-    return read_note(settings, id, PEER_PHASE);
+    g_autofree char *data = NULL;
+    size_t size;
+    return g_file_get_contents(path, &data, &size, NULL) && size > 0
+               ? wire_unpack(type, data, size, NULL)
+               : NULL;
 }
 
-void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase)
+/* Whole or not at all, but without waiting for the disk. */
+static bool write_note(const char *path, const void *message, GError **error)
 {
-    raise_note(settings, id, PEER_PHASE, phase);
+    g_autoptr(GBytes) data = wire_pack(message);
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    return g_file_set_contents_full(draft, g_bytes_get_data(data, NULL), g_bytes_get_size(data),
+                                    G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+           (rename(draft, path) == 0 || fail_errno(error, "cannot write %s", path));
 }
 
-uint64_t journal_progress(const HostSettings *settings, const char *id)
+Wire__MoveOrder *journal_latest_order(const HostSettings *settings, const Wire__MoveRecord *record,
+                                      double *age)
 {
-    return read_note(settings, id, PROGRESS);
+    g_autofree char *path = path_of(settings, record->order->id, ORDER);
+    Wire__MoveOrder *order = read_note(path, &wire__move_order__descriptor);
+    *age = age_of(path);
+    return order ? order : wire_copy(record->order);
 }
 
-void journal_note_progress(const HostSettings *settings, const char *id, uint64_t bytes)
+bool journal_note_order(const HostSettings *settings, const Wire__MoveOrder *order, GError **error)
 {
-    raise_note(settings, id, PROGRESS, bytes);
+    g_autofree char *path = path_of(settings, order->id, ORDER);
+    return write_note(path, order, error);
+}
+
+Wire__Progress *journal_progress(const HostSettings *settings, const char *id)
+{
+    g_autofree char *path = path_of(settings, id, PROGRESS);
+    return read_note(path, &wire__progress__descriptor);
+}
+
+void journal_note_progress(const HostSettings *settings, const char *id,
+                           const Wire__Progress *progress)
+{
+    g_autofree char *path = path_of(settings, id, PROGRESS);
+    if (journal_has(settings, id))
+        write_note(path, progress, NULL);
 }

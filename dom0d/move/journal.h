@@ -2,7 +2,8 @@
  * This host's record of its moves: a few files each, in one folder.
  *
  * The daemon creates a record; after that only the worker that holds the move's lock changes it.
- * Progress and the other end's phase are notes beside the record, which a power cut may lose.
+ * Progress, the latest order and the other end's phase are notes beside the record, which a power
+ * cut may lose.
  */
 #pragma once
 
@@ -29,5 +30,12 @@ double journal_age(const HostSettings *settings, const char *id);
 Wire__Phase journal_peer_phase(const HostSettings *settings, const char *id);
 void journal_note_peer_phase(const HostSettings *settings, const char *id, Wire__Phase phase);
 
-uint64_t journal_progress(const HostSettings *settings, const char *id);
-void journal_note_progress(const HostSettings *settings, const char *id, uint64_t bytes);
+/* The record keeps the first order. `age` is the seconds since the latest came. */
+Wire__MoveOrder *journal_latest_order(const HostSettings *settings, const Wire__MoveRecord *record,
+                                      double *age);
+bool journal_note_order(const HostSettings *settings, const Wire__MoveOrder *order, GError **error);
+
+/* NULL if there has been none. */
+Wire__Progress *journal_progress(const HostSettings *settings, const char *id);
+void journal_note_progress(const HostSettings *settings, const char *id,
+                           const Wire__Progress *progress);

@@ -6,8 +6,8 @@
 
 #include "common/files.h"
 #include "dom0d/move/journal.h"
-#include "dom0d/move/relay.h"
 #include "dom0d/move/storage.h"
+#include "dom0d/stream/inbound.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -60,7 +60,7 @@ static bool receive_memory(Worker *worker, GError **error)
 
     g_autoptr(GError) relay_error = NULL;
     bool relayed =
-        relay_receive(worker->peer, (Opening *)header->opening.data, memory, &relay_error);
+        inbound_receive(worker->peer, (Opening *)header->opening.data, memory, &relay_error);
     descriptor_close(&memory);
     bool blame_link = !relayed && relay_error->code != EPIPE;
     if (!worker_do(worker, worker->toolstack->finish_receiving, blame_link ? NULL : error) &&
@@ -117,11 +117,22 @@ static bool start(Worker *worker, Step step, GError **error)
     return worker_enter(worker, WIRE__PHASE__REFUSING, error);
 }
 
+/* There is no way back by now, so a guest that is not well is only reported. */
+static bool adopt(Worker *worker, const Situation *now, GError **error)
+{
+    if (!worker_do(worker, worker->toolstack->define, error) ||
+        !worker_keep_guest(worker, now, error))
+        return false;
+    g_autoptr(GError) trouble = NULL;
+    if (!now->rebooted && !hypervisor_confirm_running(worker->hypervisor, worker->record, &trouble))
+        worker_blame(worker, trouble->message);
+    return true;
+}
+
 static bool act(Worker *worker, const Situation *now, Action action, GError **error)
 {
     if (action == ACTION_ADOPT)
-        return worker_do(worker, worker->toolstack->define, error) &&
-               worker_keep_guest(worker, now, error);
+        return adopt(worker, now, error);
     if (action != ACTION_DISCARD)
         return true;
     if (now->copy == COPY_RUNNING || now->copy == COPY_OTHER)
@@ -145,6 +156,8 @@ static bool advance(Worker *worker, GError **error)
                 ? !start(worker, step, error)
                 : !act(worker, &now, step.action, error) || !worker_conclude(worker, step, error))
             return false;
+        if (step.action == ACTION_START && worker->peer && phase_has_started(worker->record->phase))
+            return true; /* the guest needs dom0's time now, and the source may be waiting */
     }
 }
 

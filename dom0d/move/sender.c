@@ -2,9 +2,10 @@
 #include "dom0d/move/worker.h"
 
 #include "common/files.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "dom0d/move/journal.h"
-#include "dom0d/move/relay.h"
+#include "dom0d/move/pilot.h"
 
 static const double FIRST_RETRY_SECONDS = 0.25;
 static const double LAST_RETRY_SECONDS = 4;
@@ -50,57 +51,74 @@ static bool describe_guest(Worker *worker, GError **error)
         return fail(error, "the guest is not running on the source");
 
     record->domid = domain.domid;
+    record->may_be_capped =
+        hypervisor_get_cap(worker->hypervisor, record->domid, &record->own_cap, NULL);
     g_clear_pointer(&record->offer, wire_free);
     record->offer = worker->toolstack->describe(worker->hypervisor, record, error);
     return record->offer &&
            (!*record->offer->guest->obstacle || fail(error, "%s", record->offer->guest->obstacle));
 }
 
-static void note_progress(void *data, uint64_t bytes)
+/* Closes the toolstack's stream. */
+static bool relay_memory(Worker *worker, Watch *watch, int memory, char *cookie, GError **error)
 {
-    Worker *worker = data;
-    journal_note_progress(worker->settings, worker->record->order->id, bytes);
-}
-
-static bool send_memory(Worker *worker, GError **error)
-{
-    g_autofree char *cookie = NULL;
-    int memory =
-        worker->toolstack->start_sending(worker->hypervisor, worker->record, &cookie, error);
-    if (memory < 0)
-        return false;
-
     Opening opening;
-    if (!relay_read_opening(memory, &opening)) {
+    if (!outbound_read_opening(memory, &opening)) {
         descriptor_close(&memory);
         return worker_do(worker, worker->toolstack->finish_sending, error) &&
                fail(error, "the toolstack sent no memory");
     }
     Wire__PeerMessage header = WIRE__PEER_MESSAGE__INIT;
     header.cookie = cookie;
-    header.opening = (ProtobufCBinaryData){sizeof opening.bytes, opening.bytes};
-    bool relayed = worker_say(worker, &header, error) &&
-                   relay_send(worker->peer, memory, note_progress, worker, error);
+    header.opening = (ProtobufCBinaryData){sizeof opening, (uint8_t *)&opening};
+    bool relayed = worker_say(worker, &header, error);
+    g_autoptr(Shipper) shipper = shipper_new(worker->peer, worker->peer_stream_version);
+    relayed = relayed && pilot_fly(worker, watch, memory, shipper, error);
+    g_autoptr(GError) rival = NULL;
+    if (!relayed && !worker_check_unrivalled(worker, watch, &rival))
+        worker_blame(worker, rival->message);
     descriptor_close(&memory);
     bool sent = worker_do(worker, worker->toolstack->finish_sending, relayed ? error : NULL);
+    return relayed && sent && shipper_end(shipper, error);
+}
 
-    if (!relayed && worker->peer && peer_wait(worker->peer, 0))
+static bool send_memory(Worker *worker, GError **error)
+{
+    const Wire__MoveRecord *record = worker->record;
+    bool live =
+        record->order->method != WIRE__METHOD__STOP_AND_COPY && !record->offer->guest->must_stop;
+    if (!live && record->order->intent == WIRE__INTENT__STAGE)
+        return fail(error, "a guest that must stop to be copied cannot be staged");
+    g_autoptr(Watch) watch = watch_open(worker->hypervisor, record, error);
+    if (!watch) {
+        worker->record->disowned = true; /* we have not touched it, and someone else may have */
+        return false;
+    }
+    if (!live) {
+        worker->progress.method = WIRE__METHOD__STOP_AND_COPY;
+        worker_note_stop(worker);
+    }
+
+    g_autofree char *cookie = NULL;
+    int memory = worker->toolstack->start_sending(worker->hypervisor, record, live, &cookie, error);
+    if (memory < 0)
+        return false;
+    if (relay_memory(worker, watch, memory, cookie, error))
+        return hear_answer(worker, error);
+    if (worker->peer && peer_wait(worker->peer, 0))
         hear_answer(worker, NULL); /* a target that hung up may have said why */
-    return relayed && sent && relay_send_end(worker->peer, error) && hear_answer(worker, error);
+    return false;
 }
 
 static bool copy_guest(Worker *worker, GError **error)
 {
     Wire__MoveRecord *record = worker->record;
+    worker->ordered = monotonic_seconds() - journal_age(worker->settings, record->order->id);
     if (!describe_guest(worker, error) || !ensure_link(worker, error) ||
         !worker_enter(worker, WIRE__PHASE__COPYING, error) ||
         !ask(worker, record->phase, record->offer, error))
         return false;
-    if (worker->peer_phase != WIRE__PHASE__RECEIVING)
-        return true;
-    return (!record->offer->definition->autostart ||
-            worker_do(worker, worker->toolstack->disable_autostart, error)) &&
-           send_memory(worker, error);
+    return worker->peer_phase != WIRE__PHASE__RECEIVING || send_memory(worker, error);
 }
 
 /* One try only. Whatever comes of it, the handover's rules decide what follows. */
@@ -126,11 +144,24 @@ static bool retire(Worker *worker, const Situation *now, GError **error)
            worker_do(worker, worker->toolstack->undefine, error);
 }
 
+/* Also from a copy that the guest has rebooted into, which inherits it. The target never had it. */
+static bool uncap(Worker *worker, const Situation *now, GError **error)
+{
+    const Wire__MoveRecord *record = worker->record;
+    Domain domain;
+    if (!record->may_be_capped || now->rebooted)
+        return true;
+    return hypervisor_find(worker->hypervisor, record->order, &domain, error) &&
+           (!domain.present || domain.namesake ||
+            hypervisor_set_cap(worker->hypervisor, domain.domid, record->own_cap, error));
+}
+
 static bool revive(Worker *worker, const Situation *now, GError **error)
 {
     bool ours = now->copy == COPY_STOPPED || now->copy == COPY_RUNNING;
-    return (!ours || worker_do(worker, worker->toolstack->revive, error)) &&
-           worker_keep_guest(worker, now, error);
+    bool uncapped = uncap(worker, now, error);
+    return (!ours || worker_do(worker, worker->toolstack->revive, uncapped ? error : NULL)) &&
+           uncapped && worker_keep_guest(worker, now, error);
 }
 
 /*
@@ -154,6 +185,9 @@ static bool take_step(Worker *worker, const Situation *now, Step step, GError **
     case ACTION_WAIT:
         return ask(worker, now->phase, NULL, error) && worker->peer_phase != now->peer_phase;
     case ACTION_RETIRE:
+        if (worker->ordered)
+            worker_report(worker);
+        worker->ordered = 0;
         return retire(worker, now, error) && worker_conclude(worker, step, error);
     case ACTION_REVIVE:
         return revive(worker, now, error) && worker_conclude(worker, step, error);
@@ -170,6 +204,8 @@ static void await_late_suspension(Worker *worker)
 {
     const double pause = 0.1;
     Situation now;
+    if (worker_observe(worker, &now, NULL))
+        uncap(worker, &now, NULL);
     for (int i = 0; i < SUSPEND_GRACE_SECONDS / pause; i++) {
         if (!worker_observe(worker, &now, NULL) || now.copy != COPY_RUNNING)
             return;

@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "common/process.h"
 #include "dom0d/move/journal.h"
+#include "dom0d/stream/parcel.h"
 
 #include <errno.h>
 
@@ -22,7 +23,7 @@ bool worker_run(const HostSettings *settings, const char *id, int connection, GE
     if (!announced)
         return false;
     auto_close int lock = -1;
-    g_auto(Worker) worker = {.settings = settings};
+    g_auto(Worker) worker = {.settings = settings, .progress = WIRE__PROGRESS__INIT};
 
     /* A caller proves who it is before it may hold up the move. */
     if (connection >= 0 &&
@@ -51,7 +52,10 @@ bool worker_run(const HostSettings *settings, const char *id, int connection, GE
 Situation situation_from_journal(const HostSettings *settings, const Wire__MoveRecord *record)
 {
     g_autofree char *boot_id = hypervisor_boot_id(settings);
+    g_autoptr(Wire__MoveOrder) order =
+        record->order->incoming ? NULL : journal_latest_order(settings, record, &(double){0});
     return (Situation){
+        .called_off = order && order->intent == WIRE__INTENT__CANCEL,
         .phase = record->phase,
         .peer_phase = journal_peer_phase(settings, record->order->id),
         .rebooted = *record->host_boot_id && g_strcmp0(record->host_boot_id, boot_id) != 0,
@@ -71,7 +75,7 @@ bool worker_observe(Worker *worker, Situation *situation, GError **error)
         record->order->incoming ? WIRE__GUEST__STATE__PAUSED : WIRE__GUEST__STATE__SUSPENDED;
     if (!domain.present)
         situation->copy = COPY_NONE;
-    else if (situation->rebooted || domain.namesake ||
+    else if (situation->rebooted || domain.namesake || record->disowned ||
              (record->domid && domain.domid != record->domid))
         situation->copy = COPY_OTHER;
     else
@@ -130,6 +134,32 @@ bool worker_check_alone(Worker *worker, GError **error)
     return true;
 }
 
+bool worker_check_unrivalled(Worker *worker, Watch *watch, GError **error)
+{
+    worker->record->disowned = worker->record->disowned || watch_yield_to_rival(watch);
+    return !worker->record->disowned || fail(error, "someone else is saving the guest");
+}
+
+bool worker_disable_autostart(Worker *worker, GError **error)
+{
+    return !worker->record->offer->definition->autostart ||
+           worker_do(worker, worker->toolstack->disable_autostart, error);
+}
+
+void worker_note_stop(Worker *worker)
+{
+    if (!worker->stopped)
+        worker->stopped = monotonic_seconds();
+}
+
+void worker_report(Worker *worker)
+{
+    double now = monotonic_seconds();
+    worker->progress.seconds = now - worker->ordered - worker->held_seconds;
+    worker->progress.pause_seconds = worker->stopped ? now - worker->stopped : 0;
+    journal_note_progress(worker->settings, worker->record->order->id, &worker->progress);
+}
+
 bool worker_keep_guest(Worker *worker, const Situation *situation, GError **error)
 {
     if (!worker->record->offer->definition->autostart)
@@ -149,6 +179,7 @@ bool worker_say(Worker *worker, Wire__PeerMessage *message, GError **error)
     if (message->phase == WIRE__PHASE__UNKNOWN)
         message->phase = worker->record->phase;
     message->reason = worker->record->reason;
+    message->stream_version = STREAM_VERSION;
     if (peer_send(worker->peer, message, error))
         return true;
     worker_hang_up(worker);
@@ -163,6 +194,7 @@ Wire__PeerMessage *worker_hear(Worker *worker, GError **error)
         return NULL;
     }
     worker->peer_phase = MAX(worker->peer_phase, message->phase);
+    worker->peer_stream_version = message->stream_version;
     journal_note_peer_phase(worker->settings, message->move_id, message->phase);
     return message;
 }

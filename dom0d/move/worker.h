@@ -17,6 +17,13 @@ typedef struct {
     const Toolstack *toolstack;
     Peer *peer; /* NULL while there is no link */
     Wire__Phase peer_phase;
+    unsigned peer_stream_version;
+
+    /* On a source that is sending the guest itself. Times are monotonic, and 0 for not yet. */
+    Wire__Progress progress;
+    double ordered;
+    double stopped;
+    double held_seconds;
 } Worker;
 
 /* `connection` is the source's socket, on a target that it has just called; otherwise -1. */
@@ -42,6 +49,17 @@ bool worker_do(Worker *worker, ToolstackAction *action, GError **error);
 
 /* Fails if another move of the same guest is under way on this host. */
 bool worker_check_alone(Worker *worker, GError **error);
+
+/* Fails if someone else is saving the guest, which is then left to them. */
+bool worker_check_unrivalled(Worker *worker, Watch *watch, GError **error);
+
+bool worker_disable_autostart(Worker *worker, GError **error);
+
+/* Notes that the guest stands still from now on, unless it already did. */
+void worker_note_stop(Worker *worker);
+
+/* Tells the controller of `progress`, with its clocks brought up to now. */
+void worker_report(Worker *worker);
 
 /* Gives the guest its autostart back, and the start that it missed if the host rebooted. */
 bool worker_keep_guest(Worker *worker, const Situation *situation, GError **error);

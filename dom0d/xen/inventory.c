@@ -32,16 +32,12 @@ static bool read_host(Hypervisor *xen, libxl_physinfo *host, GError **error)
     return xen_check(xen, libxl_get_physinfo(xen->xl, host), "read the host's capacity", error);
 }
 
-bool xen_check_movable(const libxl_domain_config *config, const libxl_physinfo *host,
-                       GError **error)
+bool xen_check_movable(const libxl_domain_config *config, GError **error)
 {
     const libxl_domain_build_info *build = &config->b_info;
     if (config->num_pcidevs || config->num_usbdevs || build->num_ioports || build->num_irqs ||
         build->num_iomem)
         return fail(error, "it has a device of the host passed through");
-    if (build->type == LIBXL_DOMAIN_TYPE_PV && !host->cap_shadow)
-        return fail(error,
-                    "it is a PV guest, and this Xen lacks the shadow paging to move one live");
     if (build->num_vnuma_nodes)
         return fail(error, "it has virtual NUMA nodes, which libxl cannot move");
     if (is_set(build->nested_hvm))
@@ -105,7 +101,9 @@ static Wire__Offer *examine(Hypervisor *xen, const libxl_dominfo *domain,
     g_auto(libxl_domain_config) config;
     if (xen_read_config(xen, domain->domid, &config, &obstacle)) {
         wire_set_string(&guest->type, libxl_domain_type_to_string(config.b_info.type));
-        if (xen_check_movable(&config, host, &obstacle))
+        /* Logging a PV guest's writes takes shadow paging, which Debian's Xen lacks. */
+        guest->must_stop = config.b_info.type == LIBXL_DOMAIN_TYPE_PV && !host->cap_shadow;
+        if (xen_check_movable(&config, &obstacle))
             offer_storage(xen, &config, offer, everything, &obstacle);
         add_needs(xen, domain->domid, &config, guest);
     }
@@ -124,6 +122,7 @@ Wire__Offer *xen_describe(Hypervisor *xen, const Wire__MoveRecord *move, GError 
         return NULL;
     Wire__Offer *offer = examine(xen, &domain, &host, true);
     offer->definition = wire_new(&wire__definition__descriptor);
+    offer->connected_devices = xen_connected_devices(move->domid);
     xen_offer_pins(xen, move, offer);
     return offer;
 }

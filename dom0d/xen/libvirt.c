@@ -9,7 +9,7 @@
 
 #include "common/files.h"
 #include "common/net.h"
-#include "dom0d/move/relay.h"
+#include "dom0d/stream/outbound.h"
 #include "dom0d/xen/libvirt_xml.h"
 
 #include <fcntl.h>
@@ -140,21 +140,26 @@ static bool perform(Hypervisor *xen, const Wire__MoveRecord *move, int descripto
 {
     auto_close int listener = descriptor;
     g_autofree char *uri = g_strdup_printf("tcp://" LOOPBACK ":%d", net_local_port(listener));
+    unsigned flags = xen->sends_live ? FLAGS : FLAGS & ~VIR_MIGRATE_LIVE;
     virTypedParameter where = parameter(VIR_MIGRATE_PARAM_URI, uri);
     g_autofree char *reply = NULL;
     g_autoptr(virDomain) domain = require(xen, move, error);
     bool sent = domain && check(xen->phases.perform(domain, NULL, &where, 1, NULL, 0, &reply,
-                                                    &(int){0}, FLAGS) == 0,
+                                                    &(int){0}, flags) == 0,
                                 "send the guest", error);
     shutdown(listener, SHUT_RDWR); /* wakes the thread that waits for a call that never came */
     return sent;
 }
 
-static int start_performing(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
+static int start_performing(Hypervisor *xen, const Wire__MoveRecord *move, bool live,
+                            GError **error)
 {
     auto_close int listener = net_listen(LOOPBACK, 0, error);
     if (listener < 0)
         return -1;
+    int buffer = LIBVIRT_BUFFER_BYTES / 2; /* which the kernel doubles */
+    setsockopt(listener, SOL_SOCKET, SO_RCVBUFFORCE, &buffer, sizeof buffer);
+    xen->sends_live = live;
     xen_start_transfer(xen, perform, move, fcntl(listener, F_DUPFD_CLOEXEC, 0));
     poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, -1);
     int stream = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -166,11 +171,12 @@ static int start_performing(Hypervisor *xen, const Wire__MoveRecord *move, GErro
     return stream;
 }
 
-static int start_sending(Hypervisor *xen, const Wire__MoveRecord *move, char **cookie,
+static int start_sending(Hypervisor *xen, const Wire__MoveRecord *move, bool live, char **cookie,
                          GError **error)
 {
     g_autoptr(virDomain) domain = require(xen, move, error);
-    return domain && begin(xen, domain, cookie, error) ? start_performing(xen, move, error) : -1;
+    return domain && begin(xen, domain, cookie, error) ? start_performing(xen, move, live, error)
+                                                       : -1;
 }
 
 static bool has_job(virDomain *domain)
@@ -195,9 +201,9 @@ static void end_job_of_running_guest(Hypervisor *xen, const Wire__MoveRecord *mo
 {
     for (int tenths = 0; has_job(domain) && !is_suspended(xen, move); tenths++) {
         if (tenths == 10 * JOB_PATIENCE_SECONDS) {
-            int stream = start_performing(xen, move, NULL);
+            int stream = start_performing(xen, move, true, NULL);
             if (stream >= 0) {
-                relay_read_opening(stream, &(Opening){0});
+                outbound_read_opening(stream, &(Opening){0});
                 descriptor_close(&stream);
                 xen_finish_transfer(xen, move, NULL);
             }
@@ -280,6 +286,7 @@ static int start_receiving(Hypervisor *xen, const Wire__MoveRecord *move, const 
     if (stream >= 0) {
         net_set_timeout(stream, 0);
         xen->libvirt_stream = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+        xen->hotplug = hotplug_begin(move);
     }
     return stream;
 }
@@ -301,7 +308,8 @@ static bool finish_receiving(Hypervisor *xen, const Wire__MoveRecord *move, GErr
     char ignored;
     while (TEMP_FAILURE_RETRY(read(stream, &ignored, 1)) > 0)
         continue;
-    return finish(xen, move, false, error);
+    bool restored = finish(xen, move, false, error);
+    return hotplug_end(g_steal_pointer(&xen->hotplug), restored ? error : NULL) && restored;
 }
 
 static bool discard(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)

@@ -10,8 +10,12 @@ G_GNUC_PRINTF(5, 0)
 static void on_log(xentoollog_logger *logger, xentoollog_level level, int error_number,
                    const char *context G_GNUC_UNUSED, const char *format, va_list arguments)
 {
-    GString *complaints = ((Hypervisor *)logger)->complaints;
-    if (level < XTL_ERROR || complaints->len > MAX_COMPLAINT_LENGTH)
+    if (level < XTL_ERROR)
+        return;
+    Hypervisor *xen = (Hypervisor *)logger;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&xen->complaints_lock);
+    GString *complaints = xen->complaints;
+    if (complaints->len > MAX_COMPLAINT_LENGTH)
         return;
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     const char *after_place = strstr(line, ".c:") ? strstr(line, ": ") : NULL;
@@ -23,6 +27,7 @@ static void on_log(xentoollog_logger *logger, xentoollog_level level, int error_
 
 bool xen_check(Hypervisor *xen, int status, const char *what, GError **error)
 {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&xen->complaints_lock);
     if (status != 0)
         fail(error, "cannot %s: %s", what,
              xen->complaints->len ? xen->complaints->str : libxl_error_to_string(status));
@@ -34,6 +39,7 @@ Hypervisor *hypervisor_open(const HostSettings *settings, GError **error)
 {
     g_autoptr(Hypervisor) xen = g_new0(Hypervisor, 1);
     xen->logger.vmessage = on_log;
+    g_mutex_init(&xen->complaints_lock);
     xen->complaints = g_string_new(NULL);
     xen->settings = settings;
     xen->known_guests = g_hash_table_new_full(NULL, NULL, NULL, wire_free);
@@ -53,6 +59,7 @@ void hypervisor_close(Hypervisor *xen)
     libxl_ctx_free(xen->xl);
     g_hash_table_unref(xen->known_guests);
     g_string_free(xen->complaints, true);
+    g_mutex_clear(&xen->complaints_lock);
     g_free(xen);
 }
 
@@ -170,4 +177,31 @@ bool xen_resume(Hypervisor *xen, uint32_t domid, GError **error)
 void xen_stop_dirty_logging(Hypervisor *xen, uint32_t domid)
 {
     xc_shadow_control(xen->control, domid, XEN_DOMCTL_SHADOW_OP_OFF, NULL, 0);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(libxl_domain_sched_params, libxl_domain_sched_params_dispose)
+
+bool hypervisor_get_cap(Hypervisor *xen, uint32_t domid, unsigned *cap, GError **error)
+{
+    g_auto(libxl_domain_sched_params) schedule;
+    libxl_domain_sched_params_init(&schedule);
+    int status = libxl_domain_sched_params_get(xen->xl, domid, &schedule);
+    *cap = MAX(schedule.cap, 0);
+    return xen_check(xen, status, "read the guest's CPU cap", error) &&
+           (schedule.cap >= 0 || fail(error, "its scheduler has no caps"));
+}
+
+bool hypervisor_set_cap(Hypervisor *xen, uint32_t domid, unsigned cap, GError **error)
+{
+    g_auto(libxl_domain_sched_params) schedule;
+    libxl_domain_sched_params_init(&schedule);
+    schedule.cap = (int)cap;
+    return xen_check(xen, libxl_domain_sched_params_set(xen->xl, domid, &schedule),
+                     "set the guest's CPU cap", error);
+}
+
+bool xen_read_domain(Hypervisor *xen, uint32_t domid, xc_dominfo_t *domain)
+{
+    return xc_domain_getinfo(xen->control, domid, 1, domain) == 1 && domain->domid == domid &&
+           !domain->dying;
 }

@@ -14,6 +14,9 @@ static int open_stream(Hypervisor *xen, Transfer *transfer, const Wire__MoveReco
         fail_errno(error, "cannot make a socket pair");
         return -1;
     }
+    int buffer = XL_BUFFER_BYTES / 2; /* which the kernel doubles */
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        setsockopt(ends[i], SOL_SOCKET, SO_SNDBUFFORCE, &buffer, sizeof buffer);
     xen_start_transfer(xen, transfer, move, ends[1]);
     return ends[0];
 }
@@ -40,13 +43,15 @@ static bool disable_autostart(Hypervisor *xen, const Wire__MoveRecord *move, GEr
 static bool save(Hypervisor *xen, const Wire__MoveRecord *move, int descriptor, GError **error)
 {
     auto_close int stream = descriptor;
-    int status = libxl_domain_suspend(xen->xl, move->domid, stream, LIBXL_SUSPEND_LIVE, NULL);
+    int flags = xen->sends_live ? LIBXL_SUSPEND_LIVE : 0;
+    int status = libxl_domain_suspend(xen->xl, move->domid, stream, flags, NULL);
     return xen_check(xen, status, "send the guest", error);
 }
 
-static int start_sending(Hypervisor *xen, const Wire__MoveRecord *move, char **cookie G_GNUC_UNUSED,
-                         GError **error)
+static int start_sending(Hypervisor *xen, const Wire__MoveRecord *move, bool live,
+                         char **cookie G_GNUC_UNUSED, GError **error)
 {
+    xen->sends_live = live;
     return open_stream(xen, save, move, error);
 }
 
@@ -148,7 +153,16 @@ static bool restore(Hypervisor *xen, const Wire__MoveRecord *move, int descripto
 static int start_receiving(Hypervisor *xen, const Wire__MoveRecord *move,
                            const char *cookie G_GNUC_UNUSED, GError **error)
 {
-    return open_stream(xen, restore, move, error);
+    int stream = open_stream(xen, restore, move, error);
+    if (stream >= 0)
+        xen->hotplug = hotplug_begin(move);
+    return stream;
+}
+
+static bool finish_receiving(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
+{
+    bool restored = xen_finish_transfer(xen, move, error);
+    return hotplug_end(g_steal_pointer(&xen->hotplug), restored ? error : NULL) && restored;
 }
 
 static bool unpause(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
@@ -201,7 +215,7 @@ const Toolstack xl_toolstack = {
     .destroy = destroy,
     .undefine = undefine,
     .start_receiving = start_receiving,
-    .finish_receiving = xen_finish_transfer,
+    .finish_receiving = finish_receiving,
     .discard = destroy,
     .unpause = unpause,
     .define = define,

@@ -72,7 +72,7 @@ static bool guest_is_suspended(void)
            domain.state == WIRE__GUEST__STATE__SUSPENDED;
 }
 
-/* Only the relay calls it from another file. */
+/* Only the shipper calls it from another file. */
 bool __wrap_peer_write(Peer *peer, const void *data, size_t size, GError **error)
 {
     if (sender_settings &&

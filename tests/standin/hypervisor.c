@@ -4,7 +4,8 @@
  *
  *   xen/host.json          the inventory, without guests; also "broken", a list of failing calls
  *   xen/boot_id
- *   xen/domains/UUID       a guest; UUID.memory is its memory
+ *   xen/domains/UUID       a guest; UUID.memory is its memory. If it is "busy", it keeps rewriting
+ *                          the second half of that, unless it has a "cap" under its "own_cap"
  *   xen/definitions/UUID   its definition; xen/autostart/UUID exists if it starts at boot
  *   ../running/UUID        shared by all hosts: names the host that runs the guest
  *   ../violations          a line for each time that a guest ran twice
@@ -15,17 +16,24 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "dom0d/move/storage.h"
+#include "tests/standin/xen_stream.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+enum {
+    BATCH = 64,
+    LIVE_PASSES = 5,
+};
+
 struct Hypervisor {
     const HostSettings *settings;
     char *home;
     const Wire__MoveRecord *move;
     int stream;
+    bool live;
     GThread *transfer;
 };
 
@@ -120,6 +128,7 @@ static Wire__Guest *read_guest(Hypervisor *self, const json_t *domain)
     wire_set_string(&guest->type, "pvh");
     wire_set_string(&guest->obstacle, json_text(domain, "obstacle"));
     guest->state = state_of(domain);
+    guest->must_stop = json_flag(domain, "must_stop");
     guest->memory_mib = json_figure(domain, "memory_mib");
     guest->vcpus = json_figure(domain, "vcpus");
     read_numbers(domain, "pinned_cpus", &guest->pinned_cpus, &guest->n_pinned_cpus);
@@ -197,11 +206,16 @@ static void set_state(Hypervisor *self, json_t *domain, const char *state)
         unlink(token);
 }
 
+/* A cap may be set while the sending thread suspends the guest. */
+G_LOCK_DEFINE_STATIC(domains);
+
 static bool change_state(Hypervisor *self, const Wire__MoveRecord *move, const char *state)
 {
+    G_LOCK(domains);
     g_autoptr(json_t) domain = load(self, "xen/domains", move->order->guest_uuid);
     if (domain)
         set_state(self, domain, state);
+    G_UNLOCK(domains);
     return domain != NULL;
 }
 
@@ -237,30 +251,33 @@ static Wire__Offer *describe(Hypervisor *self, const Wire__MoveRecord *move, GEr
                : NULL;
 }
 
-static bool copy(int from, int to, size_t size)
+static bool is_rewriting(const json_t *domain)
 {
-    char buffer[1 << 16];
-    for (ssize_t count; size > 0; size -= count) {
-        count = read(from, buffer, MIN(size, sizeof buffer));
-        if (count <= 0 || write(to, buffer, count) != count)
-            return false;
-    }
-    return true;
+    return json_flag(domain, "busy") &&
+           json_figure(domain, "cap") == json_figure(domain, "own_cap");
 }
 
-/* Half of the memory goes while the guest runs, and half while it is suspended. */
+/* As with Xen, all the memory goes while the guest runs, and some again while it is suspended. */
 static void *save(void *data)
 {
     Hypervisor *self = data;
     auto_close int stream = self->stream;
     g_autofree char *path = memory_path(self, self->move);
-    auto_close int memory = open(path, O_RDONLY | O_CLOEXEC);
-    size_t size = lseek(memory, 0, SEEK_END);
-    lseek(memory, 0, SEEK_SET);
-    return GINT_TO_POINTER(write(stream, &size, sizeof size) == sizeof size &&
-                           copy(memory, stream, size / 2) &&
-                           change_state(self, self->move, "suspended") &&
-                           works(self, "save", NULL) && copy(memory, stream, size - size / 2));
+    g_autofree uint8_t *memory = NULL;
+    size_t size;
+    g_assert_true(g_file_get_contents(path, (char **)&memory, &size, NULL));
+    uint64_t pages = size / XEN_PAGE_BYTES;
+
+    bool well = stream_begin(stream, XEN_GUEST_HVM);
+    for (int pass = 1; well && self->live && pass <= LIVE_PASSES; pass++) {
+        g_autoptr(json_t) domain = load(self, "xen/domains", self->move->order->guest_uuid);
+        if (pass == 1 || is_rewriting(domain))
+            well = stream_put_range(stream, memory, pages, pass == 1 ? 0 : pages / 2, pages, BATCH);
+    }
+    return GINT_TO_POINTER(
+        well && change_state(self, self->move, "suspended") && works(self, "save", NULL) &&
+        stream_put_range(stream, memory, pages, self->live ? pages / 2 : 0, pages, BATCH) &&
+        stream_end(stream));
 }
 
 static void *restore(void *data)
@@ -271,10 +288,9 @@ static void *restore(void *data)
     json_object_set_new(domain, "domid", json_integer(g_random_int_range(1, 30000)));
     set_state(self, domain, "paused");
     g_autofree char *path = memory_path(self, self->move);
-    auto_close int memory = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    size_t size;
-    return GINT_TO_POINTER(recv(stream, &size, sizeof size, MSG_WAITALL) == sizeof size &&
-                           works(self, "restore", NULL) && copy(stream, memory, size));
+    g_autoptr(GByteArray) memory = g_byte_array_new();
+    return GINT_TO_POINTER(works(self, "restore", NULL) && stream_restore(stream, memory) &&
+                           g_file_set_contents(path, (char *)memory->data, memory->len, NULL));
 }
 
 static int start_transfer(Hypervisor *self, const Wire__MoveRecord *move, GThreadFunc transfer)
@@ -287,9 +303,10 @@ static int start_transfer(Hypervisor *self, const Wire__MoveRecord *move, GThrea
     return ends[0];
 }
 
-static int start_sending(Hypervisor *self, const Wire__MoveRecord *move,
+static int start_sending(Hypervisor *self, const Wire__MoveRecord *move, bool live,
                          char **cookie G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
+    self->live = live;
     return start_transfer(self, move, save);
 }
 
@@ -357,6 +374,119 @@ static bool boot(Hypervisor *self, const Wire__MoveRecord *move, GError **error 
     g_assert_true(g_file_set_contents(memory, "fresh", -1, NULL));
     set_state(self, domain, "running");
     return true;
+}
+
+/* ---- Caps, and guests that are being sent ---- */
+
+static json_t *load_by_domid(Hypervisor *self, uint32_t domid)
+{
+    g_autofree char *folder = path_of(self, "xen", "domains");
+    g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        g_autoptr(json_t) domain =
+            g_uuid_string_is_valid(name) ? load(self, "xen/domains", name) : NULL;
+        if (domain && json_figure(domain, "domid") == domid)
+            return g_steal_pointer(&domain);
+    }
+    return NULL;
+}
+
+bool hypervisor_get_cap(Hypervisor *self, uint32_t domid, unsigned *cap, GError **error)
+{
+    g_autoptr(json_t) domain = load_by_domid(self, domid);
+    *cap = json_figure(domain, "cap");
+    return works(self, "cap", error);
+}
+
+bool hypervisor_set_cap(Hypervisor *self, uint32_t domid, unsigned cap, GError **error)
+{
+    G_LOCK(domains);
+    g_autoptr(json_t) domain = load_by_domid(self, domid);
+    if (domain && json_figure(domain, "cap") != cap) {
+        json_object_set_new(domain, "cap", json_integer(cap));
+        g_autofree char *text = json_dumps(domain, 0);
+        store(self, "xen/domains", json_text(domain, "uuid"), text);
+    }
+    G_UNLOCK(domains);
+    return domain || fail(error, "the stand-in has no such guest");
+}
+
+bool hypervisor_confirm_running(Hypervisor *self, const Wire__MoveRecord *move G_GNUC_UNUSED,
+                                GError **error)
+{
+    return works(self, "see it run", error);
+}
+
+struct Watch {
+    Hypervisor *self;
+    json_t *domain; /* as it was */
+    Extent extent;
+    FrameSet rewritten;
+};
+
+Watch *watch_open(Hypervisor *self, const Wire__MoveRecord *move, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *path = memory_path(self, move);
+    auto_close int memory = open(path, O_RDONLY | O_CLOEXEC);
+    uint64_t pages = lseek(memory, 0, SEEK_END) / XEN_PAGE_BYTES;
+    Watch watch = {self,
+                   load(self, "xen/domains", move->order->guest_uuid),
+                   {pages, pages, BATCH * XEN_PAGE_BYTES * UINT64_C(2)},
+                   {g_malloc0(pages / 8 + 1), pages}};
+    return g_memdup2(&watch, sizeof watch);
+}
+
+void watch_close(Watch *watch)
+{
+    json_decref(watch->domain);
+    g_free(watch->rewritten.bits);
+    g_free(watch);
+}
+
+static json_t *look(const Watch *watch)
+{
+    return load(watch->self, "xen/domains", json_text(watch->domain, "uuid"));
+}
+
+Extent watch_extent(const Watch *watch)
+{
+    return watch->extent;
+}
+
+bool watch_is_suspended(Watch *watch)
+{
+    g_autoptr(json_t) domain = look(watch);
+    return state_of(domain) == WIRE__GUEST__STATE__SUSPENDED;
+}
+
+const FrameSet *watch_rewritten(Watch *watch, uint64_t *count)
+{
+    g_autoptr(json_t) domain = look(watch);
+    size_t half = watch->extent.pages / 16;
+    memset(watch->rewritten.bits + half, is_rewriting(domain) ? 0xff : 0, half);
+    *count = is_rewriting(domain) ? 8 * half : 0;
+    return state_of(domain) == WIRE__GUEST__STATE__RUNNING ? &watch->rewritten : NULL;
+}
+
+bool watch_check_log(Watch *watch, GError **error)
+{
+    return works(watch->self, "keep its log", error);
+}
+
+bool watch_yield_to_rival(Watch *watch)
+{
+    g_autoptr(json_t) domain = look(watch);
+    return json_flag(domain, "saved_by_another");
+}
+
+bool watch_check_devices(Watch *watch, GError **error)
+{
+    g_autoptr(json_t) domain = look(watch);
+    if (json_figure(domain, "domid") != json_figure(watch->domain, "domid"))
+        return fail(error, "the guest has rebooted or stopped");
+    return json_equal(json_object_get(domain, "bridges"),
+                      json_object_get(watch->domain, "bridges")) ||
+           fail(error, "the guest's devices were changed");
 }
 
 const Toolstack *hypervisor_toolstack(Wire__Toolstack kind G_GNUC_UNUSED)

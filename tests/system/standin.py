@@ -163,6 +163,10 @@ class Host:
             return json.loads((self._xen / "domains" / guest.uuid).read_text())
         return {}
 
+    def change_domain(self, guest, **changes):
+        write_atomically(self._xen / "domains" / guest.uuid,
+                         json.dumps(self.domain(guest) | changes))
+
     def state_of(self, guest):
         return self.domain(guest).get("state")
 

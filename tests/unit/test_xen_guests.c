@@ -7,11 +7,10 @@
 
 #include <cmocka.h>
 
-static void assert_obstacle(libxl_domain_config config, bool shadow_paging, const char *expected)
+static void assert_obstacle(libxl_domain_config config, const char *expected)
 {
     g_autoptr(GError) error = NULL;
-    bool movable =
-        xen_check_movable(&config, &(libxl_physinfo){.cap_shadow = shadow_paging}, &error);
+    bool movable = xen_check_movable(&config, &error);
     assert_int_equal(movable, !expected);
     if (error && expected)
         assert_non_null(strstr(error->message, expected));
@@ -19,18 +18,17 @@ static void assert_obstacle(libxl_domain_config config, bool shadow_paging, cons
 
 static void what_ties_a_guest_to_its_host_is_named(void **state G_GNUC_UNUSED)
 {
-    assert_obstacle((libxl_domain_config){.b_info.type = LIBXL_DOMAIN_TYPE_PVH}, false, NULL);
-    assert_obstacle((libxl_domain_config){.b_info.type = LIBXL_DOMAIN_TYPE_PV}, true, NULL);
-    assert_obstacle((libxl_domain_config){.b_info.type = LIBXL_DOMAIN_TYPE_PV}, false, "PV guest");
-    assert_obstacle((libxl_domain_config){.num_pcidevs = 1}, true, "passed through");
-    assert_obstacle((libxl_domain_config){.num_usbdevs = 1}, true, "passed through");
-    assert_obstacle((libxl_domain_config){.b_info.num_vnuma_nodes = 2}, true, "NUMA");
+    assert_obstacle((libxl_domain_config){.b_info.type = LIBXL_DOMAIN_TYPE_PVH}, NULL);
+    assert_obstacle((libxl_domain_config){.b_info.type = LIBXL_DOMAIN_TYPE_PV}, NULL);
+    assert_obstacle((libxl_domain_config){.num_pcidevs = 1}, "passed through");
+    assert_obstacle((libxl_domain_config){.num_usbdevs = 1}, "passed through");
+    assert_obstacle((libxl_domain_config){.b_info.num_vnuma_nodes = 2}, "NUMA");
 
     libxl_domain_config unwilling = {0};
     libxl_defbool_set(&unwilling.b_info.disable_migrate, false);
-    assert_obstacle(unwilling, true, NULL);
+    assert_obstacle(unwilling, NULL);
     libxl_defbool_set(&unwilling.b_info.disable_migrate, true);
-    assert_obstacle(unwilling, true, "nomigrate");
+    assert_obstacle(unwilling, "nomigrate");
 }
 
 static void libvirts_pins_are_replaced_and_its_guest_is_checked(void **state G_GNUC_UNUSED)
