@@ -5,6 +5,11 @@
 
 #include <event2/http.h>
 
+/* For a stage that is in the way of an admin's move. The command waits twice as long for a reply.
+ */
+static const double STAGE_PATIENCE = 10;
+static const struct timeval STAGE_POLL = {.tv_usec = 200000};
+
 static void reply_once_saved(void *call, json_t *rows G_GNUC_UNUSED, const GError *error)
 {
     if (error)
@@ -114,60 +119,115 @@ static const Wire__Guest *call_guest(Call *call, Host **home)
     return found;
 }
 
-static void start_move(Call *call, const Wire__Guest *guest, Host *source, const Host *target)
+static void migrate_again(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                          void *call)
+{
+    post_migrate(call);
+}
+
+static void start_move(Call *call, const Wish *wish)
 {
     Controller *controller = call->controller;
-    g_autoptr(Placement) placement =
-        plan_move(controller->cluster, controller_now(controller), guest, source, target);
-    const char *obstacle = placement->reason ? placement->reason : controller->storage_fault;
-    if (obstacle) {
-        call_refuse(call, HTTP_CONFLICT, "%s cannot move: %s", guest->name, obstacle);
+    const char *guest = wish->guest->name;
+    double now = controller_now(controller);
+    g_autoptr(Plan) plan = plan_move(controller->cluster, now, wish);
+    const Placement *placement = plan_only_placement(plan);
+    if (placement->awaits_stage && now < call->received + STAGE_PATIENCE) {
+        rescues_drop_stages(controller, plan);
+        event_base_once(controller->loop, -1, EV_TIMEOUT, migrate_again, call, &STAGE_POLL);
         return;
     }
-    record(call, source, guest->name, "ordered a move of", guest->name);
-    call_reply(call, view_move(controller,
-                               rescues_begin_move(controller, source, placement, CAUSE_ADMIN)));
+    const char *obstacle = placement->reason ? placement->reason : controller->storage_fault;
+    if (obstacle) {
+        call_refuse(call, HTTP_CONFLICT, "%s cannot move: %s", guest, obstacle);
+        return;
+    }
+    record(call, wish->source, guest, wish->force ? "forced a move of" : "ordered a move of",
+           guest);
+    call_reply(
+        call, view_move(controller, moves_begin(controller, wish->source, placement, CAUSE_ADMIN)));
 }
 
 void post_migrate(Call *call)
 {
-    const Host *target = NULL;
-    if (json_object_get(call->arguments, "host") && !(target = call_host(call)))
+    Wish wish = {.force = json_flag(call->arguments, "force")};
+    if (json_object_get(call->arguments, "host") && !(wish.target = call_host(call)))
         return;
-    Host *source = NULL;
-    const Wire__Guest *guest = call_guest(call, &source);
-    if (guest && target && source == target)
-        call_refuse(call, HTTP_CONFLICT, "%s is already on %s", guest->name, target->name);
-    else if (guest)
-        start_move(call, guest, source, target);
+    if (!(wish.guest = call_guest(call, &wish.source)))
+        return;
+    const json_t *limit = json_object_get(call->arguments, "bandwidth");
+    double mbits = json_number_value(limit);
+    wish.bandwidth = limit ? mbits * MBIT : wish.source->profile->bandwidth;
+
+    if (limit && (!json_is_number(limit) || (mbits != 0 && mbits < 1) || mbits > MAX_MBITS))
+        call_refuse(call, HTTP_BADREQUEST, "'bandwidth' is in Mbit/s: from 1 to %d, or 0 for none",
+                    MAX_MBITS);
+    else if (mbits > 0 && !host_can_steer(wish.source))
+        call_refuse(call, HTTP_CONFLICT, "the lifeboat-dom0d of %s is too old to limit a move",
+                    wish.source->name);
+    else if (wish.source == wish.target)
+        call_refuse(call, HTTP_CONFLICT, "%s is already on %s", wish.guest->name,
+                    wish.source->name);
+    else
+        start_move(call, &wish);
+}
+
+/* The undecided move of the argument "guest". If there is not exactly one, refuses the call. */
+static Move *call_move(Call *call)
+{
+    const char *name = json_text(call->arguments, "guest");
+    GPtrArray *moves = call->controller->cluster->moves;
+    Move *found = NULL;
+    for (unsigned i = 0; i < moves->len; i++) {
+        Move *move = moves->pdata[i];
+        if (move_is_decided(move) || !is_called(move->guest, name))
+            continue;
+        if (found) {
+            call_refuse(call, HTTP_CONFLICT, "two guests named '%s' are moving: give a UUID", name);
+            return NULL;
+        }
+        found = move;
+    }
+    if (!found)
+        call_refuse(call, HTTP_NOTFOUND, "no move of '%s' is under way", name ? name : "");
+    return found;
+}
+
+void post_cancel(Call *call)
+{
+    Move *move = call_move(call);
+    if (!move)
+        return;
+    Controller *controller = call->controller;
+    g_autofree char *why = g_strconcat("cancelled by ", call->admin, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!move_cancel(move, why, &error)) {
+        call_refuse(call, HTTP_CONFLICT, "the move of %s goes on: %s", move->guest->name,
+                    error->message);
+        return;
+    }
+    place_hold(call, &move->veto);
+    moves_save(controller, move);
+    record(call, move->source.host, move->guest->name, "cancelled the move of", move->guest->name);
+    call_reply(call, view_move(controller, move));
 }
 
 void post_settle(Call *call)
 {
     const Host *keeper = call_host(call);
-    if (!keeper)
+    Move *move = keeper ? call_move(call) : NULL;
+    if (!move)
         return;
-    const char *name = json_text(call->arguments, "guest");
-    GPtrArray *moves = call->controller->cluster->moves;
-    Move *move = NULL;
-    for (unsigned i = 0; i < moves->len; i++) {
-        Move *candidate = moves->pdata[i];
-        if (!move_is_decided(candidate) && is_called(candidate->guest, name))
-            move = candidate;
-    }
-
     g_autoptr(GError) error = NULL;
-    if (!move) {
-        call_refuse(call, HTTP_NOTFOUND, "no move of '%s' is under way", name ? name : "");
-    } else if (!move_settle(move, keeper, &error)) {
+    if (!move_settle(move, keeper, &error)) {
         call_refuse(call, HTTP_CONFLICT, "%s", error->message);
-    } else {
-        g_autofree char *where = g_strdup_printf("%s on %s", move->guest->name, keeper->name);
-        record(call, keeper, move->guest->name, "vouched that the other host is off, and settled",
-               where);
-        rescues_save_move(call->controller, move);
-        call_reply(call, view_move(call->controller, move));
+        return;
     }
+    g_autofree char *where = g_strdup_printf("%s on %s", move->guest->name, keeper->name);
+    record(call, keeper, move->guest->name, "vouched that the other host is off, and settled",
+           where);
+    moves_save(call->controller, move);
+    call_reply(call, view_move(call->controller, move));
 }
 
 void post_reload(Call *call)

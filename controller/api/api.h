@@ -16,6 +16,7 @@ typedef struct {
     struct evhttp_request *request;
     char *admin;
     json_t *arguments; /* from the query string or the body */
+    double received;
 } Call;
 
 /* A handler ends its call with exactly one of these, now or later. Both free the call. */
@@ -28,8 +29,14 @@ Host *call_host(Call *call);
 typedef void Handler(Call *call);
 
 /* views.c */
-Handler get_status, get_hosts, get_why, get_guests, get_moves, get_events;
+Handler get_status, get_hosts, get_guests, get_events;
+json_t *view_host(const Controller *controller, const Host *host);
+GPtrArray *hosts_in_order(const Cluster *cluster);
+
+/* plans.c */
+Handler get_moves, get_why, get_readiness;
 json_t *view_move(const Controller *controller, const Move *move);
 
 /* actions.c */
-Handler post_drain, post_resume, post_repaired, post_pause, post_migrate, post_settle, post_reload;
+Handler post_drain, post_resume, post_repaired, post_pause, post_reload;
+Handler post_migrate, post_cancel, post_settle;

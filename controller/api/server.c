@@ -23,11 +23,13 @@ static const struct {
     {EVHTTP_REQ_GET, "/v1/why", get_why},
     {EVHTTP_REQ_GET, "/v1/guests", get_guests},
     {EVHTTP_REQ_GET, "/v1/moves", get_moves},
+    {EVHTTP_REQ_GET, "/v1/readiness", get_readiness},
     {EVHTTP_REQ_GET, "/v1/events", get_events},
     {EVHTTP_REQ_POST, "/v1/drain", post_drain},
     {EVHTTP_REQ_POST, "/v1/resume", post_resume},
     {EVHTTP_REQ_POST, "/v1/pause", post_pause},
     {EVHTTP_REQ_POST, "/v1/migrate", post_migrate},
+    {EVHTTP_REQ_POST, "/v1/cancel", post_cancel},
     {EVHTTP_REQ_POST, "/v1/settle", post_settle},
     {EVHTTP_REQ_POST, "/v1/reload", post_reload},
     {EVHTTP_REQ_POST, "/v1/repaired", post_repaired},
@@ -103,7 +105,7 @@ static void on_request(struct evhttp_request *request, void *controller)
         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     Call *call = g_new(Call, 1);
     *call = (Call){controller, request, tls_peer_name(bufferevent_openssl_get_ssl(stream)),
-                   read_arguments(request)};
+                   read_arguments(request), controller_now(controller)};
     if (!call->admin) {
         call_refuse(call, HTTP_FORBIDDEN, "this needs an admin's credential");
         return;

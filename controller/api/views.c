@@ -1,7 +1,6 @@
-/* The calls that only look. */
+/* The calls that look at hosts, guests and events. */
 #include "controller/api/api.h"
 
-#include "controller/executor/executor.h"
 #include "controller/planner/fit.h"
 #include "controller/store/records.h"
 
@@ -17,7 +16,7 @@ static int compare_hosts(const void *one, const void *other)
     return strverscmp((*(Host *const *)one)->name, (*(Host *const *)other)->name);
 }
 
-static GPtrArray *hosts_in_order(const Cluster *cluster)
+GPtrArray *hosts_in_order(const Cluster *cluster)
 {
     GPtrArray *hosts = g_ptr_array_sized_new(cluster->hosts->len);
     g_ptr_array_extend(hosts, cluster->hosts, NULL, NULL);
@@ -50,7 +49,7 @@ static json_t *view_time_left(const Controller *controller, double time)
     return json_real_or_null(seconds < 0 ? 0 : seconds);
 }
 
-static json_t *view_host(const Controller *controller, const Host *host)
+json_t *view_host(const Controller *controller, const Host *host)
 {
     const HostProfile *profile = host->profile;
     g_autoptr(GPtrArray) guests = cluster_guests_on(controller->cluster, host);
@@ -89,6 +88,8 @@ static json_t *view_guest(const Cluster *cluster, const Host *host, const Wire__
     g_autoptr(GError) obstacle = NULL;
     if (!move)
         guest_can_move(guest, &obstacle);
+    const char *target = move ? move->target.host->name : NULL;
+    bool is_staged = move && move_is_stage(move);
     bool is_current = host->liveness == LIVENESS_UP;
     const JsonMember members[] = {
         {"name", json_string(guest->name)},
@@ -101,49 +102,9 @@ static json_t *view_guest(const Cluster *cluster, const Host *host, const Wire__
         {"vcpus", json_integer(guest->vcpus)},
         {"excluded", json_boolean(settings_exclude_guest(cluster->settings, guest))},
         {"obstacle", json_string_or_null(obstacle ? obstacle->message : NULL)},
-        {"moving_to", json_string_or_null(move ? move->target.host->name : NULL)},
-    };
-    return JSON_OBJECT_OF(members);
-}
-
-json_t *view_move(const Controller *controller, const Move *move)
-{
-    g_autofree char *reason = move_reason(move);
-    double end = move_is_decided(move) ? move->decided : controller_now(controller);
-    const JsonMember members[] = {
-        {"id", json_string(move->id)},
-        {"guest", json_string(move->guest->name)},
-        {"uuid", json_string(move->guest->uuid)},
-        {"source", json_string(move->source.host->name)},
-        {"target", json_string(move->target.host->name)},
-        {"cause", json_string(cause_names[move->cause])},
-        {"outcome", json_string(outcome_names[move->outcome])},
-        {"source_phase", json_string(phase_name(move->source.phase))},
-        {"target_phase", json_string(phase_name(move->target.phase))},
-        {"reason", json_string_or_null(*reason ? reason : NULL)},
-        {"memory_mib", json_integer(move->guest->memory_mib)},
-        {"copied_mib", json_integer(move->copied_bytes >> 20)},
-        {"started", json_real(move->started)},
-        {"seconds", json_real(end - move->started)},
-    };
-    return JSON_OBJECT_OF(members);
-}
-
-static json_t *view_placement(const Placement *placement)
-{
-    json_t *refusals = json_array();
-    for (unsigned i = 0; i < placement->refusals->len; i++) {
-        const Refusal *refusal = &g_array_index(placement->refusals, Refusal, i);
-        json_array_append_new(refusals, json_pack("{s:s s:s}", "host", refusal->host->name,
-                                                  "reason", refusal->reason));
-    }
-    const JsonMember members[] = {
-        {"guest", json_string(placement->guest->name)},
-        {"uuid", json_string(placement->guest->uuid)},
-        {"decision", json_string(decision_names[placement->decision])},
-        {"target", json_string_or_null(placement->target ? placement->target->name : NULL)},
-        {"reason", json_string_or_null(placement->reason)},
-        {"refusals", refusals},
+        {"moving_to", json_string_or_null(is_staged ? NULL : target)},
+        {"staged_on", json_string_or_null(is_staged ? target : NULL)},
+        {"must_stop", json_boolean(guest->must_stop)},
     };
     return JSON_OBJECT_OF(members);
 }
@@ -228,41 +189,6 @@ void get_hosts(Call *call)
     call_reply(call, json_pack("{s:o}", "hosts", list));
 }
 
-static json_t *view_moves(const Controller *controller, const char *id, const Host *host)
-{
-    json_t *list = json_array();
-    for (unsigned i = 0; i < controller->cluster->moves->len; i++) {
-        const Move *move = controller->cluster->moves->pdata[i];
-        if ((!id || g_str_equal(move->id, id)) &&
-            (!host || move->source.host == host || move->target.host == host))
-            json_array_append_new(list, view_move(controller, move));
-    }
-    return list;
-}
-
-void get_why(Call *call)
-{
-    const Host *host = call_host(call);
-    if (!host)
-        return;
-    const Controller *controller = call->controller;
-    json_t *plan = json_array();
-    g_autoptr(GPtrArray) rescues =
-        plan_rescues(controller->cluster, controller_now(controller), host);
-    for (unsigned i = 0; i < rescues->len; i++) {
-        const Rescue *rescue = rescues->pdata[i];
-        for (unsigned j = 0; rescue->source == host && j < rescue->placements->len; j++)
-            json_array_append_new(plan, view_placement(rescue->placements->pdata[j]));
-    }
-    const JsonMember members[] = {
-        {"host", view_host(controller, host)},
-        {"plan", plan},
-        {"moves", view_moves(controller, NULL, host)},
-        {"storage_fault", json_string_or_null(controller->storage_fault)},
-    };
-    call_reply(call, JSON_OBJECT_OF(members));
-}
-
 void get_guests(Call *call)
 {
     const Cluster *cluster = call->controller->cluster;
@@ -274,13 +200,6 @@ void get_guests(Call *call)
             json_array_append_new(list, view_guest(cluster, hosts->pdata[i], guests->pdata[j]));
     }
     call_reply(call, json_pack("{s:o}", "guests", list));
-}
-
-void get_moves(Call *call)
-{
-    call_reply(call,
-               json_pack("{s:o}", "moves",
-                         view_moves(call->controller, json_text(call->arguments, "id"), NULL)));
 }
 
 static void on_events_listed(void *call, json_t *rows, const GError *error)

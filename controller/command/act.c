@@ -28,32 +28,29 @@ static void progress_show(Progress *progress, const json_t *move)
         return;
     progress_clear(progress);
     g_autofree char *guest = text_printable(json_text(move, "guest"));
-    fprintf(stderr, "%s to %s: %s, %.0f of about %.0f MiB, %.0f s%s", guest,
-            json_text(move, "target"), json_text(move, "source_phase"),
-            json_figure(move, "copied_mib"), json_figure(move, "memory_mib"),
-            json_figure(move, "seconds"), terminal ? "" : "\n");
+    g_autofree char *state = describe_progress(move);
+    fprintf(stderr, "%s to %s (%s): %s%s", guest, json_text(move, "target"),
+            json_text(move, "method") ? json_text(move, "method") : "live", state,
+            terminal ? "" : "\n");
     *progress = (Progress){monotonic_seconds(), terminal};
-}
-
-static bool is(const json_t *object, const char *key, const char *value)
-{
-    return g_strcmp0(json_text(object, key), value) == 0;
 }
 
 static void print_outcome(const json_t *move)
 {
     const char *guest = json_text(move, "guest"), *from = json_text(move, "source"),
-               *to = json_text(move, "target");
+               *to = json_text(move, "target"), *reason = json_text(move, "reason");
     if (is(move, "outcome", "moved"))
-        print_line("Moved %s from %s to %s in %.1f s.", guest, from, to,
-                   json_figure(move, "seconds"));
-    else if (is(move, "outcome", "failed"))
-        print_line("%s stays on %s; it did not move to %s: %s.", guest, from, to,
-                   json_text(move, "reason"));
+        print_line("Moved %s from %s to %s in %.1f s%s%s%s.", guest, from, to, move_seconds(move),
+                   is(move, "intent", "cancel") ? ", as the cancel came too late" : "",
+                   reason ? "; " : "", reason ? reason : "");
+    else if (move_has_outcome(move))
+        print_line("%s stays on %s; it did not move to %s: %s.", guest, from, to, reason);
     else if (is(move, "outcome", "in doubt"))
         print_line("The move of %s from %s to %s is stuck, and the guest may be paused; see "
                    "'lifeboat events'.",
                    guest, from, to);
+    else if (is(move, "intent", "cancel"))
+        print_line("Cancelling the move of %s from %s to %s.", guest, from, to);
     else
         print_line("Moving %s from %s to %s.", guest, from, to);
 }
@@ -102,8 +99,8 @@ int act_reload(const Invocation *invocation)
                  "Reloaded.");
 }
 
-/* Takes the move. `wanted` is the outcome that counts as success. */
-static int follow_move(const Invocation *invocation, json_t *started, const char *wanted)
+/* Takes the move. Success is that the guest ends up where it is wanted. */
+static int follow_move(const Invocation *invocation, json_t *started, bool wanted_on_target)
 {
     g_autoptr(json_t) move = started;
     Progress progress = {monotonic_seconds(), false};
@@ -126,7 +123,8 @@ static int follow_move(const Invocation *invocation, json_t *started, const char
         print_json(move);
     else
         print_outcome(move);
-    return invocation->no_wait || is(move, "outcome", wanted) ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool as_wanted = move_has_outcome(move) && is(move, "outcome", "moved") == wanted_on_target;
+    return invocation->no_wait || as_wanted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static json_t *guest_and_host(const Invocation *invocation)
@@ -138,9 +136,21 @@ static json_t *guest_and_host(const Invocation *invocation)
 
 int act_migrate(const Invocation *invocation)
 {
+    json_t *arguments = guest_and_host(invocation);
+    if (invocation->force)
+        json_object_set_new(arguments, "force", json_true());
+    if (!isnan(invocation->bandwidth))
+        json_object_set_new(arguments, "bandwidth", json_real_or_null(invocation->bandwidth));
     int status;
-    json_t *move = client_post(invocation, "migrate", guest_and_host(invocation), &status);
-    return move ? follow_move(invocation, move, "moved") : status;
+    json_t *move = client_post(invocation, "migrate", arguments, &status);
+    return move ? follow_move(invocation, move, true) : status;
+}
+
+int act_cancel(const Invocation *invocation)
+{
+    int status;
+    json_t *move = client_post(invocation, "cancel", guest_and_host(invocation), &status);
+    return move ? follow_move(invocation, move, false) : status;
 }
 
 int act_settle(const Invocation *invocation)
@@ -157,8 +167,12 @@ int act_settle(const Invocation *invocation)
     json_t *move = client_post(invocation, "settle", guest_and_host(invocation), &status);
     if (!move)
         return status;
-    return follow_move(invocation, move,
-                       is(move, "target", invocation->operands[1]) ? "moved" : "failed");
+    return follow_move(invocation, move, is(move, "target", invocation->operands[1]));
+}
+
+static bool is_stage(const json_t *move)
+{
+    return json_is_null(json_object_get(move, "ordered"));
 }
 
 static bool ended_during_drain(const json_t *move, const json_t *why)
@@ -177,6 +191,8 @@ static bool report_moves(const Invocation *invocation, json_t *why, GHashTable *
     json_t *move;
     json_array_foreach (json_object_get(why, "moves"), i, move) {
         doubt = doubt || is(move, "outcome", "in doubt");
+        if (is_stage(move))
+            continue;
         if (is(move, "outcome", "under way")) {
             progress_show(progress, move);
         } else if (!invocation->json && ended_during_drain(move, why) &&
@@ -199,7 +215,7 @@ static bool is_still_draining(json_t *why)
     json_array_foreach (json_object_get(why, "moves"), i, item) {
         /* The guest has left once its copy is gone, and one that is arriving has yet to leave. */
         bool leaving = is(item, "source", json_text(json_object_get(why, "host"), "name"));
-        if (is(item, "outcome", "under way") ||
+        if ((is(item, "outcome", "under way") && !is_stage(item)) ||
             (leaving && is(item, "outcome", "moved") && !is(item, "source_phase", "moved")))
             return is(json_object_get(why, "host"), "liveness", "up");
     }

@@ -21,6 +21,8 @@ static const Command commands[] = {
     {"guests", "", 0, 0, REMOTE, show_guests, "List the guests, and why any of them cannot move"},
     {"moves", "", 0, 0, REMOTE, show_moves, "List recent moves"},
     {"why", "HOST", 1, 1, REMOTE, show_why, "Explain a host's health, and the plan for its guests"},
+    {"readiness", "[HOST]", 0, 1, REMOTE, show_readiness,
+     "Say whether each host could be emptied now, and how fast"},
     {"events", "", 0, 0, REMOTE "host limit follow", show_events, "List what has happened"},
     {"drain", "HOST", 1, 1, REMOTE "note no-wait", act_drain,
      "Hold a host, and move its guests away"},
@@ -28,8 +30,10 @@ static const Command commands[] = {
      "Return a host to service; with no host, end a pause"},
     {"repaired", "HOST", 1, 1, REMOTE "note new-hardware", act_repaired,
      "Record a repair, and put the host on probation"},
-    {"migrate", "GUEST [HOST]", 1, 2, REMOTE "no-wait", act_migrate,
+    {"migrate", "GUEST [HOST]", 1, 2, REMOTE "bandwidth force no-wait", act_migrate,
      "Move one guest, to that host or to the best"},
+    {"cancel", "GUEST", 1, 1, REMOTE "no-wait", act_cancel,
+     "Stop a guest's move or stage, and leave it where it is"},
     {"pause", "", 0, 0, REMOTE "note", act_pause,
      "Stop all automatic action, also across restarts"},
     {"settle", "GUEST HOST", 2, 2, REMOTE "other-host-is-off no-wait", act_settle,
@@ -55,7 +59,8 @@ static char *overview(void)
     }
     g_string_append(
         text, "\nExit status: 0 done, 1 refused or failed, 2 bad usage, 3 controller not reached,\n"
-              "4 (from status) something needs attention. See also 'lifeboat COMMAND --help'.");
+              "4 (from status and readiness) something needs attention.\n"
+              "See also 'lifeboat COMMAND --help'.");
     return g_string_free(text, false);
 }
 
@@ -102,6 +107,10 @@ static void add_options(GOptionContext *context, const Command *command, Invocat
         {"follow", 'f', 0, G_OPTION_ARG_NONE, &invocation->follow, "Go on printing new ones", NULL},
         {"no-wait", 0, 0, G_OPTION_ARG_NONE, &invocation->no_wait, "Return once the order is given",
          NULL},
+        {"bandwidth", 0, 0, G_OPTION_ARG_DOUBLE, &invocation->bandwidth,
+         "At most this many Mbit/s; 0 for no limit. Default: the setting", "MBITS"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &invocation->force,
+         "Even if the guest stands still for more than longest_pause", NULL},
         {"confirm", 0, 0, G_OPTION_ARG_NONE, &invocation->confirm,
          "Even if many hosts become failing", NULL},
         {"new-hardware", 0, 0, G_OPTION_ARG_NONE, &invocation->new_hardware,
@@ -156,7 +165,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
 static int run(const Command *command, int argc, char **argv)
 {
-    g_auto(Invocation) invocation = {.limit = 50};
+    g_auto(Invocation) invocation = {.limit = 50, .bandwidth = NAN};
     g_autofree char *usage = g_strjoin(" ", command->name, command->operands, NULL);
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_option_context_set_summary(context, command->summary);

@@ -21,6 +21,18 @@ void print_line(const char *format, ...)
     fflush(stdout);
 }
 
+char *figure_text(const json_t *object, const char *key, const char *unit)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? g_strdup_printf("%.0f%s", json_number_value(value), unit) : NULL;
+}
+
+char *local_time(double epoch)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local((gint64)epoch);
+    return time ? g_date_time_format(time, "%F %T") : g_strdup("?");
+}
+
 int command_failure(const Invocation *invocation, const GError *error)
 {
     if (invocation->json) {

@@ -8,22 +8,9 @@
 
 enum {
     RECENT_MOVES = 5,
-    NAMED_HOSTS = 5,
 };
 
 typedef void Printer(json_t *reply);
-
-static char *figure(const json_t *object, const char *key, const char *unit)
-{
-    json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? g_strdup_printf("%.0f%s", json_number_value(value), unit) : NULL;
-}
-
-static char *local_time(double epoch)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local((gint64)epoch);
-    return time ? g_date_time_format(time, "%F %T") : g_strdup("?");
-}
 
 static char *describe_hold(const json_t *hold, const char *when)
 {
@@ -64,40 +51,15 @@ static void print_host_table(json_t *hosts)
         g_autofree char *role =
             g_strconcat(json_flag(host, "spare") ? "spare" : "compute",
                         g_strcmp0(json_text(host, "mode"), "advise") ? "" : ",advise", NULL);
-        g_autofree char *guests = figure(host, "guests", "");
+        g_autofree char *guests = figure_text(host, "guests", "");
         g_autofree char *memory =
-            figure(json_object_get(host, "capacity"), "free_memory_mib", " MiB");
+            figure_text(json_object_get(host, "capacity"), "free_memory_mib", " MiB");
         g_autofree char *remarks = remarks_on_host(host);
         table_add(table, json_text(host, "name"), json_text(host, "liveness"),
                   json_text(host, "health"), role, json_text(host, "pool"), json_text(host, "rack"),
                   guests, memory, remarks);
     }
     table_print(table);
-}
-
-static void print_move_table(json_t *moves, size_t first)
-{
-    g_autoptr(Table) table = table_new("STARTED", "GUEST", "FROM", "TO", "CAUSE", "OUTCOME", "TIME",
-                                       "COPIED", "REMARKS", NULL);
-    for (size_t i = first; i < json_array_size(moves); i++) {
-        json_t *move = json_array_get(moves, i);
-        g_autofree char *started = local_time(json_figure(move, "started"));
-        g_autofree char *time = text_duration(json_figure(move, "seconds"));
-        g_autofree char *copied = figure(move, "copied_mib", " MiB");
-        g_autofree char *phases =
-            g_strdup_printf("source %s, target %s", json_text(move, "source_phase"),
-                            json_text(move, "target_phase"));
-        table_add(table, started, json_text(move, "guest"), json_text(move, "source"),
-                  json_text(move, "target"), json_text(move, "cause"), json_text(move, "outcome"),
-                  time, copied, move_has_outcome(move) ? json_text(move, "reason") : phases);
-    }
-    table_print(table);
-}
-
-bool move_has_outcome(const json_t *move)
-{
-    const char *outcome = json_text(move, "outcome");
-    return g_strcmp0(outcome, "moved") == 0 || g_strcmp0(outcome, "failed") == 0;
 }
 
 static void print_hosts(json_t *reply)
@@ -117,15 +79,19 @@ static void print_guests(json_t *reply)
     size_t i;
     json_t *guest;
     json_array_foreach (json_object_get(reply, "guests"), i, guest) {
-        g_autofree char *vcpus = figure(guest, "vcpus", "");
-        g_autofree char *memory = figure(guest, "memory_mib", " MiB");
+        g_autofree char *vcpus = figure_text(guest, "vcpus", "");
+        g_autofree char *memory = figure_text(guest, "memory_mib", " MiB");
         g_autofree char *remark = NULL;
         if (json_text(guest, "moving_to"))
             remark = g_strconcat("moving to ", json_text(guest, "moving_to"), NULL);
+        else if (json_text(guest, "staged_on"))
+            remark = g_strconcat("staged on ", json_text(guest, "staged_on"), NULL);
         else if (json_text(guest, "obstacle"))
             remark = g_strconcat("cannot move: ", json_text(guest, "obstacle"), NULL);
         else if (json_flag(guest, "excluded"))
             remark = g_strdup("excluded");
+        else if (json_flag(guest, "must_stop"))
+            remark = g_strdup("stands still for the whole of a move");
         table_add(table, json_text(guest, "name"), json_text(guest, "host"),
                   json_text(guest, "state"), json_text(guest, "toolstack"),
                   json_text(guest, "type"), vcpus, memory, remark);
@@ -163,51 +129,6 @@ static void print_status(json_t *reply)
     }
 }
 
-/* A line for each reason, since a large cluster refuses a guest a thousand times for a few. */
-static void print_refusals(json_t *refusals)
-{
-    g_autoptr(json_t) hosts_by_reason = json_object();
-    size_t i;
-    json_t *item;
-    json_array_foreach (refusals, i, item) {
-        const char *reason = json_text(item, "reason");
-        if (!json_object_get(hosts_by_reason, reason))
-            json_object_set_new(hosts_by_reason, reason, json_array());
-        json_array_append(json_object_get(hosts_by_reason, reason), json_object_get(item, "host"));
-    }
-
-    const char *reason;
-    json_object_foreach (hosts_by_reason, reason, item) {
-        g_autoptr(GString) hosts = g_string_new(NULL);
-        for (i = 0; i < MIN(json_array_size(item), NAMED_HOSTS); i++)
-            g_string_append_printf(hosts, "%s%s", i ? ", " : "",
-                                   json_string_value(json_array_get(item, i)));
-        if (json_array_size(item) > i)
-            g_string_append_printf(hosts, " or %zu more", json_array_size(item) - i);
-        print_line("  not %s: %s", hosts->str, reason);
-    }
-}
-
-void print_plan(json_t *plan)
-{
-    size_t i;
-    json_t *placement;
-    json_array_foreach (plan, i, placement) {
-        const char *guest = json_text(placement, "guest");
-        const char *target = json_text(placement, "target");
-        const char *reason = json_text(placement, "reason");
-        json_t *refusals = json_object_get(placement, "refusals");
-        if (g_str_has_prefix(json_text(placement, "decision"), "mov"))
-            print_line("%s is moving to %s.", guest, target);
-        else if (target)
-            print_line("%s would go to %s, but %s.", guest, target, reason);
-        else
-            print_line("%s cannot leave: %s.", guest,
-                       json_array_size(refusals) ? "no host can take it" : reason);
-        print_refusals(refusals);
-    }
-}
-
 static void print_why(json_t *reply)
 {
     json_t *host = json_object_get(reply, "host");
@@ -224,8 +145,8 @@ static void print_why(json_t *reply)
     if (json_flag(host, "in_warm_room"))
         print_line("Its air is warming with that of its rack or room.");
     if (json_flag(host, "awaits_resume"))
-        print_line("It stays failing until you record its repair with 'lifeboat repaired %s'.",
-                   name);
+        print_line("It stays %s until you record its repair with 'lifeboat repaired %s'.",
+                   json_text(host, "health"), name);
     if (json_is_object(json_object_get(host, "repair"))) {
         g_autofree char *repair = describe_hold(json_object_get(host, "repair"), "on");
         print_line("Its last repair was recorded %s.", repair);
@@ -286,6 +207,15 @@ int show_moves(const Invocation *invocation)
 int show_why(const Invocation *invocation)
 {
     return show(invocation, "why", json_pack("{s:s}", "host", invocation->operands[0]), print_why);
+}
+
+int show_readiness(const Invocation *invocation)
+{
+    const char *host = invocation->operands[0];
+    if (!host)
+        return show(invocation, "readiness", json_object(), print_readiness);
+    return show(invocation, "readiness", json_pack("{s:s}", "host", host),
+                print_readiness_by_guest);
 }
 
 /* Lines rather than a table, so that --follow keeps the same columns. */

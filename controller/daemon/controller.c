@@ -2,6 +2,7 @@
 
 #include "common/process.h"
 #include "common/text.h"
+#include "controller/planner/estimate.h"
 #include "controller/store/records.h"
 
 enum {
@@ -69,7 +70,7 @@ static void on_store_probed(void *data, json_t *rows G_GNUC_UNUSED, const GError
     for (unsigned i = 0; i < controller->cluster->hosts->len; i++)
         controller_save_host(controller, controller->cluster->hosts->pdata[i], NULL, NULL);
     for (unsigned i = 0; i < controller->cluster->moves->len; i++)
-        rescues_save_move(controller, controller->cluster->moves->pdata[i]);
+        moves_save(controller, controller->cluster->moves->pdata[i]);
     save_all_lessons(controller);
     controller_event(controller, WIRE__SEVERITY__INFO, "storage", NULL, NULL,
                      "the state is being stored again");
@@ -132,11 +133,13 @@ static void on_series_notice(void *data, const char *host, const char *text)
 static void on_review(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
                       void *controller)
 {
+    moves_review(controller);
     rescues_review(controller);
 }
 
 void controller_review_soon(Controller *controller)
 {
+    controller->next_plan = 0;
     event_active(controller->review, EV_TIMEOUT, 0);
 }
 
@@ -148,7 +151,7 @@ static void tick(void *data)
         member_tick(member_of(controller, controller->cluster->hosts->pdata[i]));
     if (controller->storage_fault)
         controller_save_pause(controller, on_store_probed, controller);
-    controller_review_soon(controller);
+    event_active(controller->review, EV_TIMEOUT, 0);
 }
 
 static bool open_stores(Controller *controller, GError **error)
@@ -165,6 +168,7 @@ static bool open_stores(Controller *controller, GError **error)
         (controller->series = series_store_open(series, on_series_notice, controller, error));
     for (unsigned i = 0; opened && i < controller->cluster->hosts->len; i++)
         health_recall_lessons(member_of(controller, controller->cluster->hosts->pdata[i]), records);
+    estimate_average_links(controller->cluster);
     return opened;
 }
 

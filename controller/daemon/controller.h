@@ -3,7 +3,7 @@
  * Everything here happens on the event loop.
  *
  * Data flows from links.c (connections) through members.c (what a host reports) and health.c (what
- * that means) to rescues.c (plans and moves).
+ * that means) to rescues.c (plans) and moves.c.
  */
 #pragma once
 
@@ -28,6 +28,7 @@ typedef struct {
     char *storage_fault; /* NULL while commits succeed */
     Notifier *notifier;
     struct event *review;
+    double next_plan; /* unless there is news */
 } Controller;
 
 /* The daemon's own things for one host. */
@@ -115,12 +116,17 @@ void health_set_fault(Member *member, const char *source, const char *text);
 
 /* ---- rescues.c ---- */
 
-Move *rescues_begin_move(Controller *controller, Host *source, const Placement *placement,
-                         Cause cause);
-void rescues_take_reports(Member *member, const Wire__HostState *state);
-void rescues_repeat_orders(Member *member);
-void rescues_save_move(Controller *controller, Move *move);
 void rescues_review(Controller *controller);
+void rescues_drop_stages(Controller *controller, const Plan *plan);
+
+/* ---- moves.c ---- */
+
+/* Starts a move or a stage, or finishes a stage. */
+Move *moves_begin(Controller *controller, Host *source, const Placement *placement, Cause cause);
+void moves_save(Controller *controller, Move *move);
+void moves_take_reports(Member *member, const Wire__HostState *state);
+void moves_repeat_orders(Member *member);
+void moves_review(Controller *controller);
 
 /* ---- reload.c ---- */
 

@@ -123,16 +123,18 @@ void health_review(Member *member)
     if (host->judged && now >= member->next_lessons)
         health_save_lessons(member);
 
-    if (verdict.health < host->health && (host->condemned || !host->judged)) {
-        host->failure = NO_PROGNOSIS;
-        return;
-    }
     host->failure =
         (Prognosis){now + verdict.time_to_failure, now + verdict.soonest, now + verdict.latest};
+    if (verdict.health < host->health && (host->condemned || !host->judged)) {
+        if (host->judged && isnan(host->failure.likely))
+            host->failure = (Prognosis){INFINITY, INFINITY, INFINITY};
+        return;
+    }
     host->blames_room = verdict.blames_room;
     text_replace(&host->reason, verdict.reason);
     if (verdict.health != host->health) {
         host->health = verdict.health;
+        host->health_since = now;
         announce(member);
     }
 }

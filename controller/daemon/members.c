@@ -71,7 +71,7 @@ void member_join(Member *member, Link *link, const Wire__Hello *hello, const cha
     welcome.body_case = WIRE__CONTROLLER_MESSAGE__BODY_RESUME_AFTER;
     welcome.resume_after = member->received_sequence;
     link_send(link, &welcome);
-    rescues_repeat_orders(member);
+    moves_repeat_orders(member);
 }
 
 static void lose(Member *member, Liveness liveness, const char *cause)
@@ -145,7 +145,7 @@ bool member_take_state(Member *member, Wire__HostState *state, GError **error)
     member->host->inventory = g_steal_pointer(&state->inventory);
     host_model_set_activity(member->model, activity_of(state, member->host->inventory));
     take_faults(member, state);
-    rescues_take_reports(member, state);
+    moves_take_reports(member, state);
     return true;
 }
 

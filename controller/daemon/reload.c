@@ -18,7 +18,7 @@ static bool needs_restart(const Settings *old, const Settings *new)
 /* Also a host that is failing already, if the mode that held its guests back is lifted. */
 static bool would_turn_failing(Controller *controller, Host *host, const HostProfile *profile)
 {
-    if (host->health == HEALTH_FAILING &&
+    if ((host->health == HEALTH_FAILING || host->condemned) &&
         (host->profile->mode == MODE_AUTO || profile->mode != MODE_AUTO))
         return false;
     return host->condemned ||

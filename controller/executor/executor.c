@@ -5,9 +5,50 @@
 /* A host that is up acknowledges an order well within this. */
 static const double ACKNOWLEDGE_SECONDS = 10;
 
+/* On the wire, 0 seconds left would mean no deadline at all. */
+static const double LEAST_SECONDS_LEFT = 1;
+
+/* A deadline is news once it has moved by this share of the time left, and by some seconds. */
+static const double DEADLINE_DRIFT = 0.25;
+static const double DEADLINE_DRIFT_SECONDS = 5;
+
 static bool belongs_to(const Move *move, const MoveEnd *end, Wire__Phase phase)
 {
     return phase == WIRE__PHASE__ANNOUNCED || phase_is_targets(phase) == (end == &move->target);
+}
+
+/* These figures are stored and learnt from, so one absurd report would last. */
+static bool is_plausible(const Wire__Progress *progress)
+{
+    const double figures[] = {progress->seconds,      progress->copy_seconds,
+                              progress->link_seconds, progress->pause_seconds,
+                              progress->copied_bytes, progress->left_bytes,
+                              progress->sent_bytes,   progress->busy_bytes};
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        if (!(figures[i] >= 0 && figures[i] < 1e18))
+            return false;
+    }
+    return true;
+}
+
+static void observe_progress(Move *move, const Wire__MoveReport *report, double now)
+{
+    const Wire__Progress *progress = report->progress;
+    uint64_t copied = MAX(move->progress.copied_bytes, report->copied_bytes);
+    if (copied > move->progress.copied_bytes)
+        move->last_news = now;
+    if (progress && is_plausible(progress) && report->phase >= move->source.phase) {
+        if (progress->held && !move->was_held) {
+            move->was_held = true;
+            move->revision++;
+        }
+        /* The freshest report gives the least, and one from after a hold never does. */
+        move->lag = fmin(move->lag, fmax(now - move->started - progress->seconds, 0));
+        ProtobufCMessage own = move->progress.base; /* the report's points at its unknown fields */
+        move->progress = *progress;
+        move->progress.base = own;
+    }
+    move->progress.copied_bytes = MAX(move->progress.copied_bytes, copied);
 }
 
 void move_observe(Move *move, const Host *host, const Wire__MoveReport *report, double now)
@@ -15,16 +56,21 @@ void move_observe(Move *move, const Host *host, const Wire__MoveReport *report, 
     MoveEnd *end = host == move->source.host ? &move->source : &move->target;
     if (end->host != host || !belongs_to(move, end, report->phase))
         return;
-    if (end == &move->source && report->copied_bytes > move->copied_bytes) {
-        move->copied_bytes = report->copied_bytes;
-        move->last_news = now;
-    }
+    if (end == &move->source)
+        observe_progress(move, report, now);
     if (report->phase > end->phase) {
         end->phase = report->phase;
         text_replace(&end->reason, *report->reason ? report->reason : NULL);
         move->last_news = now;
         move->revision++;
     }
+}
+
+static Outcome outcome_of_staying(const Move *move)
+{
+    if (move->staged && move->finish_ordered == 0)
+        return OUTCOME_LET_GO;
+    return move->intent == WIRE__INTENT__CANCEL ? OUTCOME_CANCELLED : OUTCOME_FAILED;
 }
 
 static Outcome judge(const Move *move, const Settings *settings, double now)
@@ -38,10 +84,12 @@ static Outcome judge(const Move *move, const Settings *settings, double now)
     if (move_is_decided(move))
         return move->outcome;
     if (source == WIRE__PHASE__ABORTED)
-        return OUTCOME_FAILED;
+        return outcome_of_staying(move);
     if (target == WIRE__PHASE__REFUSED && quiet > ACKNOWLEDGE_SECONDS &&
         (!source_is_up || source <= WIRE__PHASE__ANNOUNCED))
-        return OUTCOME_FAILED;
+        return outcome_of_staying(move);
+    if (move_is_stage(move))
+        return OUTCOME_UNDER_WAY; /* however quiet: its guest has not been stopped */
 
     bool may_be_stuck = source >= WIRE__PHASE__RELEASED || target >= WIRE__PHASE__COMPLETE ||
                         !source_is_up || move->target.host->liveness != LIVENESS_UP;
@@ -60,7 +108,50 @@ bool move_review(Move *move, const Settings *settings, double now)
     return true;
 }
 
-static Wire__MoveOrder *write_order(const Move *move, const MoveEnd *other, Wire__Phase peer_phase)
+/* A stage has no deadline, or the source might stop the guest to meet it. */
+static double seconds_left(const Move *move, double now)
+{
+    if (move->told_intent != WIRE__INTENT__FINISH)
+        return INFINITY;
+    return fmax(host_time_left(move->source.host, now), LEAST_SECONDS_LEFT);
+}
+
+static bool deadline_has_moved(const Move *move, double now)
+{
+    double left = seconds_left(move, now);
+    double told = fmax(move->told_deadline - now, LEAST_SECONDS_LEFT);
+    return left != told &&
+           fabs(left - told) > fmax(DEADLINE_DRIFT * fmin(left, told), DEADLINE_DRIFT_SECONDS);
+}
+
+/* Makes the source's order due again if what it was told is out of date. */
+static void review_terms(Move *move, double now)
+{
+    if (move->told_intent != move->intent && move->stored_revision >= move->intent_revision) {
+        move->told_intent = move->intent;
+        move->source.ordered = false;
+    }
+    if (move->source.phase < WIRE__PHASE__RELEASED && deadline_has_moved(move, now))
+        move->source.ordered = false;
+    if (!move->source.ordered)
+        move->told_deadline = now + seconds_left(move, now);
+}
+
+static void write_terms(Wire__MoveOrder *order, const Move *move, double now)
+{
+    const HostProfile *profile = move->source.host->profile;
+    double left = seconds_left(move, now);
+    order->intent = move->told_intent;
+    /* Any other guest begins live: the source sees its writes, of which we know only the past. */
+    order->method = move->guest->must_stop ? WIRE__METHOD__STOP_AND_COPY : WIRE__METHOD__LIVE;
+    order->longest_pause = profile->longest_pause;
+    order->seconds_left = isfinite(left) ? left : 0;
+    order->stage_seconds = profile->stage_time;
+    order->bandwidth = move->bandwidth;
+}
+
+static Wire__MoveOrder *write_order(const Move *move, const MoveEnd *other, Wire__Phase peer_phase,
+                                    double now)
 {
     g_autofree char *address = host_migration_address(other->host);
     Wire__MoveOrder order = WIRE__MOVE_ORDER__INIT;
@@ -76,6 +167,7 @@ static Wire__MoveOrder *write_order(const Move *move, const MoveEnd *other, Wire
     order.from_cpus = move->guest->pinned_cpus;
     order.to_cpus = (uint32_t *)move->cpus->data;
     order.peer_phase = peer_phase;
+    write_terms(&order, move, now);
     return wire_copy(&order);
 }
 
@@ -94,12 +186,40 @@ Wire__MoveOrder *move_take_order(Move *move, MoveEnd *end, double now)
     if (other->admins_word > end->told && move->stored_revision != move->revision)
         return NULL; /* or a restart could let an admin vouch for the opposite too */
 
+    review_terms(move, now);
     Wire__Phase peer_phase = MAX(other->phase, other->admins_word);
     if (end->ordered && end->told == peer_phase)
         return NULL;
     end->ordered = true;
     end->told = peer_phase;
-    return write_order(move, other, peer_phase);
+    return write_order(move, other, peer_phase, now);
+}
+
+static void set_intent(Move *move, Wire__Intent intent)
+{
+    move->intent = intent;
+    move->intent_revision = ++move->revision;
+}
+
+void move_finish(Move *move, double now)
+{
+    move->finish_ordered = move->last_news = now;
+    set_intent(move, WIRE__INTENT__FINISH);
+}
+
+bool move_cancel(Move *move, const char *why, GError **error)
+{
+    const Host *source = move->source.host;
+    if (move->source.phase == WIRE__PHASE__RELEASED || phase_has_started(move->target.phase))
+        return fail(error, "it is too late: %s has released the guest", source->name);
+    if (!move->staged && !host_can_steer(source))
+        return fail(error,
+                    source->inventory ? "the lifeboat-dom0d of %s is too old to cancel a move"
+                                      : "%s or its hypervisor does not answer",
+                    source->name);
+    text_replace(&move->dropped, why);
+    set_intent(move, WIRE__INTENT__CANCEL);
+    return true;
 }
 
 bool move_settle(Move *move, const Host *keeper, GError **error)
@@ -125,6 +245,8 @@ bool move_settle(Move *move, const Host *keeper, GError **error)
 
 char *move_reason(const Move *move)
 {
+    if (move->dropped && move->outcome != OUTCOME_MOVED)
+        return g_strdup(move->dropped);
     const char *source = move->source.reason ? move->source.reason : "";
     const char *target = move->target.reason;
     if (!target || strstr(source, target))

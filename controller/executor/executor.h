@@ -18,8 +18,14 @@ bool move_review(Move *move, const Settings *settings, double now);
 /* The order that is due to one end, which then counts as given; or NULL. */
 Wire__MoveOrder *move_take_order(Move *move, MoveEnd *end, double now);
 
+/* Turns a stage into a move. Like a cancel, it is passed on only once it is stored. */
+void move_finish(Move *move, double now);
+
+/* It may still prove too late: the outcome tells. */
+bool move_cancel(Move *move, const char *why, GError **error);
+
 /* An admin's word that the guest is to run on `keeper`, the other host being off. */
 bool move_settle(Move *move, const Host *keeper, GError **error);
 
-/* What the two ends say went wrong; empty if nothing. */
+/* Why it was cancelled, or what the two ends say went wrong; empty if nothing. */
 char *move_reason(const Move *move);

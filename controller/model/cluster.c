@@ -6,7 +6,8 @@
 
 const char *const liveness_names[] = {"up", "silent", "down", NULL};
 const char *const cause_names[] = {"health", "drain", "admin", NULL};
-const char *const outcome_names[] = {"under way", "in doubt", "moved", "failed", NULL};
+const char *const outcome_names[] = {"under way", "in doubt", "moved", "failed",
+                                     "cancelled", "let go",   NULL};
 
 static void host_free(void *data)
 {
@@ -14,6 +15,7 @@ static void host_free(void *data)
     hold_set(&host->hold, NULL, NULL, 0);
     hold_set(&host->repair, NULL, NULL, 0);
     g_tree_unref(host->faults);
+    g_hash_table_unref(host->link_speeds);
     wire_free(host->inventory);
     host_profile_free(host->profile);
     g_free(host->reason);
@@ -25,6 +27,8 @@ static void host_free(void *data)
 static void move_free(void *data)
 {
     Move *move = data;
+    hold_set(&move->veto, NULL, NULL, 0);
+    g_free(move->dropped);
     g_free(move->source.reason);
     g_free(move->target.reason);
     g_array_unref(move->cpus);
@@ -40,6 +44,7 @@ Cluster *cluster_new(const Settings *settings)
     cluster->hosts = g_ptr_array_new_with_free_func(host_free);
     cluster->hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     cluster->moves = g_ptr_array_new_with_free_func(move_free);
+    cluster->habits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return cluster;
 }
 
@@ -47,6 +52,7 @@ void cluster_free(Cluster *cluster)
 {
     hold_set(&cluster->pause, NULL, NULL, 0);
     g_free(cluster->room_event);
+    g_hash_table_unref(cluster->habits);
     g_ptr_array_unref(cluster->moves);
     g_hash_table_unref(cluster->hosts_by_name);
     g_ptr_array_unref(cluster->hosts);
@@ -61,6 +67,7 @@ Host *cluster_add_host(Cluster *cluster, const char *name)
     host->liveness = LIVENESS_SILENT;
     host->failure = NO_PROGNOSIS;
     host->faults = text_table_new();
+    host->link_speeds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_ptr_array_add(cluster->hosts, host);
     g_hash_table_insert(cluster->hosts_by_name, host->name, host);
     return host;
@@ -80,6 +87,8 @@ Move *cluster_add_move(Cluster *cluster, const char *id, const Wire__Guest *gues
     move->cpus = g_array_ref(cpus);
     move->source.host = source;
     move->target.host = target;
+    wire__progress__init(&move->progress);
+    move->lag = NAN;
     move->revision = 1;
     g_ptr_array_add(cluster->moves, move);
     return move;
@@ -110,8 +119,8 @@ static bool is_passing_copy(const Cluster *cluster, const Host *host, const char
     for (unsigned i = cluster->moves->len; i-- > 0;) {
         const Move *move = cluster->moves->pdata[i];
         const MoveEnd *away = move->outcome == OUTCOME_MOVED ? &move->source : &move->target;
-        if (away->host == host && g_str_equal(move->guest->uuid, uuid) &&
-            (!move_is_decided(move) || !phase_has_ended(away->phase)))
+        if (away->host == host && (!move_is_decided(move) || !phase_has_ended(away->phase)) &&
+            g_str_equal(move->guest->uuid, uuid))
             return true;
     }
     return false;
@@ -145,6 +154,13 @@ char *host_migration_address(const Host *host)
     GString *address = g_string_new(host->profile->migration_address);
     g_string_replace(address, "%h", host->name, 0);
     return g_string_free(address, false);
+}
+
+double host_time_left(const Host *host, double now)
+{
+    if (host->health == HEALTH_HEALTHY || isnan(host->failure.likely))
+        return INFINITY;
+    return fmax(host->failure.likely - now, 0);
 }
 
 void hold_set(Hold *hold, const char *by, const char *note, double since)

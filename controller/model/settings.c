@@ -8,6 +8,14 @@ const char *const mode_names[] = {"auto", "advise", NULL};
 
 static const double DAY = 86400;
 
+/* docs/planning.md gives the reasons for these. */
+static const HostProfile DEFAULT_PROFILE = {
+    .pool = "default",
+    .longest_pause = 15,
+    .stage_time = 1800,
+    .link_speed = 1000 * MBIT,
+};
+
 typedef struct {
     Section *section;
     GHashTable *names;   /* NULL where the group holds every host */
@@ -24,6 +32,11 @@ static void group_free(void *data)
     g_free(group);
 }
 
+static double read_speed(Section *section, const char *key, double fallback, double min_mbits)
+{
+    return MBIT * section_number(section, key, fallback / MBIT, min_mbits, MAX_MBITS);
+}
+
 /* What a group leaves out stays as it is. */
 static void apply_group(Section *section, HostProfile *profile)
 {
@@ -34,6 +47,13 @@ static void apply_group(Section *section, HostProfile *profile)
     profile->mode = section_choice(section, "mode", mode_names, profile->mode);
     profile->spare = section_bool(section, "spare", profile->spare);
     profile->share_cores = section_bool(section, "share_cores", profile->share_cores);
+    profile->longest_pause =
+        section_number(section, "longest_pause", profile->longest_pause, 0.1, DAY);
+    profile->stage_time = section_number(section, "stage_time", profile->stage_time, 0, DAY);
+    profile->link_speed = read_speed(section, "link_speed", profile->link_speed, 1);
+    profile->bandwidth = read_speed(section, "bandwidth", profile->bandwidth, 0);
+    if (profile->bandwidth > 0 && profile->bandwidth < MBIT)
+        section_reject(section, "bandwidth", "'bandwidth' is in Mbit/s: at least 1, or 0 for none");
 
     Policy *policy = &profile->policy;
     policy->persistence =
@@ -119,6 +139,7 @@ static void read_limits(Section *section, MoveLimits *limits)
     limits->per_source = section_integer(section, "moves_per_source", 1, 1, most);
     limits->per_target = section_integer(section, "moves_per_target", 1, 1, most);
     limits->per_cluster = section_integer(section, "moves_per_cluster", 4, 1, most);
+    limits->stages = section_integer(section, "stages", 8, 1, most);
     limits->per_guest_hourly = section_integer(section, "moves_per_guest_hourly", 3, 1, most);
     limits->hosts_hourly = section_integer(section, "hosts_emptied_hourly", 0, 1, most);
     limits->reload_hosts = section_integer(section, "hosts_failed_by_reload", 1, 0, most);
@@ -180,7 +201,8 @@ void settings_free(Settings *settings)
 HostProfile *settings_profile(const Settings *settings, const char *host)
 {
     HostProfile *profile = g_new(HostProfile, 1);
-    *profile = (HostProfile){.pool = "default", .policy = default_policy};
+    *profile = DEFAULT_PROFILE;
+    profile->policy = default_policy;
     g_autofree char *name = g_ascii_strdown(host, -1);
     g_autoptr(GArray) rules = g_array_new(false, false, sizeof(Rule));
     for (unsigned i = 0; i < settings->groups->len; i++) {

@@ -5,6 +5,11 @@
 #include "common/wire.h"
 #include "predictor/predictor.h"
 
+enum {
+    MBIT = 125000, /* in bytes. People give speeds in Mbit/s */
+    MAX_MBITS = 10000000,
+};
+
 typedef enum {
     MODE_AUTO,
     MODE_ADVISE, /* decide and record, move nothing */
@@ -20,6 +25,10 @@ typedef struct {
     Mode mode;
     bool spare;
     bool share_cores;
+    double longest_pause;
+    double stage_time; /* 0 for no staging */
+    double bandwidth;  /* bytes a second for each move; 0 for no limit */
+    double link_speed; /* bytes a second, until a move has measured it */
     Policy policy;
 } HostProfile;
 
@@ -27,6 +36,7 @@ typedef struct {
     int per_source; /* moves at once */
     int per_target;
     int per_cluster;
+    int stages; /* at once, held or copying */
     int per_guest_hourly;
     int hosts_hourly; /* that are emptied automatically; 0 to go by the cluster's size */
     int reload_hosts; /* that a reload may make failing without confirmation */

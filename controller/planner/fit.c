@@ -9,6 +9,11 @@ const char *toolstack_name(Wire__Toolstack toolstack)
     return wire_enum_name(&wire__toolstack__descriptor, toolstack);
 }
 
+const char *method_name(Wire__Method method)
+{
+    return wire_enum_name(&wire__method__descriptor, method);
+}
+
 const char *guest_state_name(Wire__Guest__State state)
 {
     return wire_enum_name(&wire__guest__state__descriptor, state);
@@ -79,10 +84,8 @@ static bool can_run(const Wire__Guest *guest, const Wire__Inventory *from,
     return true;
 }
 
-static bool has_room(const Wire__Guest *guest, const Host *target, const Load *load, GError **error)
+bool guest_has_room(const Wire__Guest *guest, const Host *target, const Load *load, GError **error)
 {
-    if (host_find_guest(target, guest))
-        return fail(error, "it has a guest of that name or UUID");
     if (load->free_memory_mib < (int64_t)guest->memory_mib) {
         bool promised = load->free_memory_mib < (int64_t)target->inventory->free_memory_mib;
         return fail(error, "it has %" PRId64 " MiB free%s, and the guest needs %" PRIu64,
@@ -102,5 +105,7 @@ bool guest_fits(const Wire__Guest *guest, const Host *source, const Host *target
                     source->profile->pool);
     return host_takes_guests(target, error) &&
            can_run(guest, source->inventory, target->inventory, error) &&
-           has_room(guest, target, load, error);
+           (!host_find_guest(target, guest) ||
+            fail(error, "it has a guest of that name or UUID")) &&
+           guest_has_room(guest, target, load, error);
 }

@@ -20,9 +20,11 @@ static bool is_unseen_arrival(const Move *move)
 
 static void count_arrival(Load *load, const Move *move)
 {
-    /* A guest takes its memory bit by bit, so all of it stays set aside until the copy is whole. */
+    /* A guest takes its memory bit by bit, so all of it stays set aside until the copy is whole.
+     * A stage that has come to its hold has taken all but what is left to send. */
+    uint64_t to_come = move->was_held ? (move->progress.left_bytes >> 20) + 1 : G_MAXUINT64;
     if (host_find_guest(move->target.host, move->guest))
-        load->free_memory_mib -= move->guest->memory_mib;
+        load->free_memory_mib -= MIN(to_come, move->guest->memory_mib);
     else
         load_reserve(load, move->guest, move->cpus);
 }
@@ -35,7 +37,8 @@ Loads *loads_new(const Cluster *cluster)
         const Move *move = cluster->moves->pdata[i];
         if (is_unseen_arrival(move))
             count_arrival(loads_of(loads, move->target.host), move);
-        if (move->outcome == OUTCOME_UNDER_WAY) /* one in doubt must not hold up the others */
+        /* One in doubt must not hold up the others. */
+        if (move->outcome == OUTCOME_UNDER_WAY && !move_is_stage(move))
             loads_count_move(loads, move->source.host, move->target.host);
     }
     return loads;
@@ -86,12 +89,20 @@ void load_reserve(Load *load, const Wire__Guest *guest, const GArray *cpus)
 {
     load->free_memory_mib -= guest->memory_mib;
     load->free_cores -= guest->vcpus;
-    g_array_append_vals(load->pins, cpus->data, cpus->len);
+    if (cpus)
+        g_array_append_vals(load->pins, cpus->data, cpus->len);
+}
+
+void load_release(Load *load, const Wire__Guest *guest)
+{
+    load->free_memory_mib += guest->memory_mib;
+    load->free_cores += guest->vcpus;
 }
 
 static int compare_numbers(const void *one, const void *other)
 {
-    return (int)*(const uint32_t *)one - (int)*(const uint32_t *)other;
+    uint32_t first = *(const uint32_t *)one, second = *(const uint32_t *)other;
+    return (first > second) - (first < second);
 }
 
 static int compare_costs(const void *one, const void *other, void *data)

@@ -4,6 +4,7 @@
 
 static const char HOST_PREFIX[] = "host/";
 static const char MOVE_PREFIX[] = "move/";
+static const char HABITS_PREFIX[] = "habits/";
 
 char *record_host_key(const Host *host)
 {
@@ -18,6 +19,17 @@ char *record_lessons_key(const Host *host)
 char *record_move_key(const Move *move)
 {
     return g_strconcat(MOVE_PREFIX, move->id, NULL);
+}
+
+char *record_habits_key(const char *uuid)
+{
+    return g_strconcat(HABITS_PREFIX, uuid, NULL);
+}
+
+static int enum_of(const json_t *record, const char *key, const ProtobufCEnumDescriptor *type)
+{
+    int number = json_figure(record, key);
+    return protobuf_c_enum_descriptor_get_value(type, number) ? number : 0;
 }
 
 static double time_of(const json_t *record, const char *key, double now)
@@ -38,18 +50,27 @@ static void restore_hold(Hold *hold, const json_t *record, double now)
              time_of(record, "since", now));
 }
 
+static void add_speed(void *peer, void *speed, void *record)
+{
+    json_object_set_new(record, peer, json_real(*(double *)speed));
+}
+
 json_t *record_of_host(const Host *host)
 {
+    json_t *link_speeds = json_object();
+    g_hash_table_foreach(host->link_speeds, add_speed, link_speeds);
     const JsonMember members[] = {
         {"down", json_boolean(host->liveness == LIVENESS_DOWN)},
         {"address", json_string_or_null(host->own_address)},
         {"migration_port", json_integer(host->migration_port)},
         {"health", json_string(health_names[host->health])},
         {"reason", json_string_or_null(host->reason)},
+        {"health_since", json_real(host->health_since)},
         {"condemned", json_boolean(host->condemned)},
         {"blames_room", json_boolean(host->blames_room)},
         {"hold", record_of_hold(&host->hold)},
         {"repair", record_of_hold(&host->repair)},
+        {"link_speeds", link_speeds},
     };
     return JSON_OBJECT_OF(members);
 }
@@ -62,10 +83,47 @@ static void restore_host(Host *host, const json_t *record, double now)
     host->migration_port = json_figure(record, "migration_port");
     host->health = text_index(health_names, json_text(record, "health"), HEALTH_HEALTHY);
     host->reason = g_strdup(json_text(record, "reason"));
+    host->health_since = time_of(record, "health_since", now);
     host->condemned = json_flag(record, "condemned");
     host->blames_room = json_flag(record, "blames_room");
     restore_hold(&host->hold, json_object_get(record, "hold"), now);
     restore_hold(&host->repair, json_object_get(record, "repair"), now);
+
+    const char *peer;
+    json_t *figure;
+    json_object_foreach (json_object_get(record, "link_speeds"), peer, figure) {
+        double speed = json_number_value(figure);
+        if (speed > 0)
+            g_hash_table_insert(host->link_speeds, g_strdup(peer), g_memdup2(&speed, sizeof speed));
+    }
+}
+
+json_t *record_of_habits(const Habits *habits)
+{
+    const JsonMember members[] = {
+        {"overhead", json_real(habits->overhead)},
+        {"handover", json_real(habits->handover)},
+        {"own_pace", json_real(habits->own_pace)},
+        {"sent_share", json_real(habits->sent_share)},
+        {"busy_share", json_real(habits->busy_share)},
+        {"outruns_copier", json_boolean(habits->outruns_copier)},
+        {"learnt", json_real(habits->learnt)},
+    };
+    return JSON_OBJECT_OF(members);
+}
+
+static void restore_habits(Cluster *cluster, const char *uuid, const json_t *record, double now)
+{
+    Habits habits = {
+        .overhead = json_figure(record, "overhead"),
+        .handover = json_figure(record, "handover"),
+        .own_pace = json_figure(record, "own_pace"),
+        .sent_share = json_figure(record, "sent_share"),
+        .busy_share = json_figure(record, "busy_share"),
+        .outruns_copier = json_flag(record, "outruns_copier"),
+        .learnt = time_of(record, "learnt", now),
+    };
+    g_hash_table_insert(cluster->habits, g_strdup(uuid), g_memdup2(&habits, sizeof habits));
 }
 
 json_t *record_of_lessons(Lessons *lessons)
@@ -115,6 +173,75 @@ static void restore_end(MoveEnd *end, const json_t *record)
     end->admins_word = phase_from_name(json_text(record, "admins_word"));
 }
 
+static json_t *record_of_estimate(const Estimate *estimate)
+{
+    return json_pack("{s:i s:f s:f s:f s:b}", "method", estimate->method, "seconds",
+                     estimate->seconds, "pause", estimate->pause, "handover", estimate->handover,
+                     "measured", estimate->measured);
+}
+
+static json_t *record_of_terms(const Move *move)
+{
+    const JsonMember members[] = {
+        {"intent", json_integer(move->intent)},
+        {"staged", json_boolean(move->staged)},
+        {"finish_ordered", json_real(move->finish_ordered)},
+        {"must_stop", json_boolean(move->guest->must_stop)},
+        {"bandwidth", json_real(move->bandwidth)},
+        {"veto", record_of_hold(&move->veto)},
+        {"dropped", json_string_or_null(move->dropped)},
+        {"estimate", record_of_estimate(&move->estimate)},
+    };
+    return JSON_OBJECT_OF(members);
+}
+
+static void restore_terms(Move *move, const json_t *record, double now)
+{
+    const json_t *estimate = json_object_get(record, "estimate");
+    move->intent = move->told_intent = enum_of(record, "intent", &wire__intent__descriptor);
+    move->staged = json_flag(record, "staged");
+    move->finish_ordered = time_of(record, "finish_ordered", now);
+    move->guest->must_stop = json_flag(record, "must_stop");
+    move->bandwidth = json_figure(record, "bandwidth");
+    restore_hold(&move->veto, json_object_get(record, "veto"), now);
+    move->dropped = g_strdup(json_text(record, "dropped"));
+    move->estimate = (Estimate){
+        .method = enum_of(estimate, "method", &wire__method__descriptor),
+        .seconds = json_figure(estimate, "seconds"),
+        .pause = json_figure(estimate, "pause"),
+        .handover = json_figure(estimate, "handover"),
+        .measured = json_flag(estimate, "measured"),
+    };
+}
+
+/* What is shown of a move that has ended, and what the source cannot say again. */
+static json_t *record_of_progress(const Move *move)
+{
+    const Wire__Progress *progress = &move->progress;
+    const JsonMember members[] = {
+        {"left_bytes", json_integer(progress->left_bytes)},
+        {"sent_bytes", json_integer(progress->sent_bytes)},
+        {"method", json_integer(progress->method)},
+        {"copy_seconds", json_real(progress->copy_seconds)},
+        {"pause_seconds", json_real(progress->pause_seconds)},
+        {"was_held", json_boolean(move->was_held)},
+        {"lag", json_real_or_null(move->lag)},
+    };
+    return JSON_OBJECT_OF(members);
+}
+
+static void restore_progress(Move *move, const json_t *record)
+{
+    Wire__Progress *progress = &move->progress;
+    progress->left_bytes = json_figure(record, "left_bytes");
+    progress->sent_bytes = json_figure(record, "sent_bytes");
+    progress->method = enum_of(record, "method", &wire__method__descriptor);
+    progress->copy_seconds = json_figure(record, "copy_seconds");
+    progress->pause_seconds = json_figure(record, "pause_seconds");
+    progress->held = move->was_held = json_flag(record, "was_held");
+    move->lag = json_is_number(json_object_get(record, "lag")) ? json_figure(record, "lag") : NAN;
+}
+
 json_t *record_of_move(const Move *move)
 {
     const Wire__Guest *guest = move->guest;
@@ -133,7 +260,9 @@ json_t *record_of_move(const Move *move)
         {"source", record_of_end(&move->source)},
         {"target", record_of_end(&move->target)},
         {"outcome", json_string(outcome_names[move->outcome])},
-        {"copied_bytes", json_integer(move->copied_bytes)},
+        {"copied_bytes", json_integer(move->progress.copied_bytes)},
+        {"terms", record_of_terms(move)},
+        {"progress", record_of_progress(move)},
         {"started", json_real(move->started)},
         {"decided", json_real(move->decided)},
     };
@@ -175,7 +304,9 @@ static bool restore_move(Cluster *cluster, const char *id, const json_t *record,
     restore_end(&move->target, json_object_get(record, "target"));
     move->cause = text_index(cause_names, json_text(record, "cause"), CAUSE_ADMIN);
     move->outcome = text_index(outcome_names, json_text(record, "outcome"), OUTCOME_UNDER_WAY);
-    move->copied_bytes = json_figure(record, "copied_bytes");
+    move->progress.copied_bytes = json_figure(record, "copied_bytes");
+    restore_terms(move, json_object_get(record, "terms"), now);
+    restore_progress(move, json_object_get(record, "progress"));
     move->started = time_of(record, "started", now);
     move->decided = time_of(record, "decided", now);
     move->last_news = now;
@@ -191,6 +322,8 @@ bool records_restore(Cluster *cluster, json_t *records, double now, GError **err
     json_object_foreach (records, key, record) {
         if (g_str_has_prefix(key, HOST_PREFIX))
             restore_host(cluster_add_host(cluster, key + strlen(HOST_PREFIX)), record, now);
+        else if (g_str_has_prefix(key, HABITS_PREFIX))
+            restore_habits(cluster, key + strlen(HABITS_PREFIX), record, now);
     }
     json_object_foreach (records, key, record) {
         if (g_str_has_prefix(key, MOVE_PREFIX) &&

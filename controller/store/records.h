@@ -9,9 +9,11 @@
 char *record_host_key(const Host *host);
 char *record_lessons_key(const Host *host);
 char *record_move_key(const Move *move);
+char *record_habits_key(const char *uuid);
 
 json_t *record_of_host(const Host *host);
 json_t *record_of_move(const Move *move);
+json_t *record_of_habits(const Habits *habits);
 
 /* What the predictor has learnt of a host. */
 json_t *record_of_lessons(Lessons *lessons);

@@ -1,121 +1,4 @@
-#include "controller/executor/executor.h"
-#include "controller/planner/planner.h"
-#include "controller/store/records.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
-
-static const double NOW = 1e6;
-
-typedef struct {
-    Settings *settings;
-    Cluster *cluster;
-    GPtrArray *rescues;
-} Site;
-
-static void site_free(Site *site)
-{
-    g_clear_pointer(&site->rescues, g_ptr_array_unref);
-    cluster_free(site->cluster);
-    settings_free(site->settings);
-    g_free(site);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
-
-static Site *site_new(const char *settings)
-{
-    g_autofree char *text = g_strconcat("groups = ({ hosts = \"spare*\"; spare = true; },"
-                                        "{ hosts = \"gpu*\"; pool = \"gpu\"; },"
-                                        "{ hosts = \"*-a\"; rack = \"a\"; },"
-                                        "{ hosts = \"advised*\"; mode = \"advise\"; });",
-                                        settings, NULL);
-    Site *site = g_new0(Site, 1);
-    site->settings = settings_read(config_file_parse("test.cfg", text, NULL), NULL);
-    site->cluster = cluster_new(site->settings);
-    return site;
-}
-
-static Host *add_host(Site *site, const char *name, Health health)
-{
-    Host *host = cluster_add_host(site->cluster, name);
-    host->liveness = LIVENESS_UP;
-    host->health = health;
-    host->judged = true;
-    Wire__Inventory *inventory = host->inventory = wire_new(&wire__inventory__descriptor);
-    inventory->xen_major = 4;
-    inventory->xen_minor = 17;
-    inventory->cpus = 8;
-    inventory->free_memory_mib = 8000;
-    wire_set_string(&inventory->cpu_vendor, "GenuineIntel");
-    for (int i = 0; i < 3; i++)
-        WIRE_APPEND(inventory, cpu_features, G_MAXUINT32);
-    WIRE_APPEND(inventory, guest_types, g_strdup("pvh"));
-    WIRE_APPEND(inventory, toolstacks, WIRE__TOOLSTACK__XL);
-    WIRE_APPEND(inventory, bridges, g_strdup("xenbr0"));
-    return host;
-}
-
-static Wire__Guest *add_guest(Host *host, unsigned memory_mib, unsigned vcpus)
-{
-    Wire__Guest *guest = wire_new(&wire__guest__descriptor);
-    guest->uuid = g_uuid_string_random();
-    guest->name = g_strdup_printf("%s-%zu", host->name, host->inventory->n_guests);
-    guest->type = g_strdup("pvh");
-    guest->memory_mib = memory_mib;
-    guest->vcpus = vcpus;
-    for (int i = 0; i < 3; i++)
-        WIRE_APPEND(guest, cpu_features, G_MAXUINT32);
-    WIRE_APPEND(guest, bridges, g_strdup("xenbr0"));
-    WIRE_APPEND(host->inventory, guests, guest);
-    return guest;
-}
-
-static const Placement *plan_for(Site *site, const Wire__Guest *guest)
-{
-    g_clear_pointer(&site->rescues, g_ptr_array_unref);
-    site->rescues = plan_rescues(site->cluster, NOW, NULL);
-    for (unsigned i = 0; i < site->rescues->len; i++) {
-        GPtrArray *placements = ((Rescue *)site->rescues->pdata[i])->placements;
-        for (unsigned j = 0; j < placements->len; j++) {
-            if (((Placement *)placements->pdata[j])->guest == guest)
-                return placements->pdata[j];
-        }
-    }
-    g_assert_not_reached();
-}
-
-static void assert_goes_to(Site *site, const Wire__Guest *guest, const Host *target)
-{
-    const Placement *placement = plan_for(site, guest);
-    assert_int_equal(placement->decision, DECISION_MOVE);
-    assert_string_equal(placement->target->name, target->name);
-}
-
-static void assert_stays(Site *site, const Wire__Guest *guest, Decision decision, const char *why)
-{
-    const Placement *placement = plan_for(site, guest);
-    assert_int_equal(placement->decision, decision);
-    if (!strstr(placement->reason, why))
-        fail_msg("'%s' is not in '%s'", why, placement->reason);
-}
-
-static Move *add_move(Site *site, const Wire__Guest *guest, Host *source, Host *target,
-                      Outcome outcome, double ago)
-{
-    g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(uint32_t));
-    g_array_append_vals(cpus, guest->pinned_cpus, guest->n_pinned_cpus);
-    g_autofree char *id = g_uuid_string_random();
-    Move *move = cluster_add_move(site->cluster, id, guest, cpus, source, target);
-    move->outcome = outcome;
-    move->started = move->decided = move->last_news = NOW - ago;
-    if (move_is_decided(move)) {
-        move->source.phase = outcome == OUTCOME_MOVED ? WIRE__PHASE__MOVED : WIRE__PHASE__ABORTED;
-        move->target.phase = outcome == OUTCOME_MOVED ? WIRE__PHASE__ARRIVED : WIRE__PHASE__REFUSED;
-    }
-    return move;
-}
+#include "tests/unit/site.h"
 
 static void spares_come_first_then_the_least_loaded(void **state G_GNUC_UNUSED)
 {
@@ -170,7 +53,8 @@ static void each_refusal_gives_its_true_reason(void **state G_GNUC_UNUSED)
         "it has a guest of that name or UUID",
     };
 
-    g_autoptr(Placement) placement = plan_move(site->cluster, NOW, guest, source, NULL);
+    g_autoptr(Plan) plan = plan_move(site->cluster, NOW, &(Wish){.guest = guest, .source = source});
+    const Placement *placement = plan_only_placement(plan);
     assert_int_equal(placement->refusals->len, G_N_ELEMENTS(reasons));
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
         assert_string_equal(g_array_index(placement->refusals, Refusal, i).reason, reasons[i]);
@@ -312,8 +196,8 @@ static void the_most_urgent_real_move_gets_the_last_room(void **state G_GNUC_UNU
 static void check_target(const Site *site, const Host *target)
 {
     int64_t memory = 0, vcpus = 0, moves = 0;
-    for (unsigned i = 0; i < site->rescues->len; i++) {
-        const Rescue *rescue = site->rescues->pdata[i];
+    for (unsigned i = 0; i < site->plan->rescues->len; i++) {
+        const Rescue *rescue = site->plan->rescues->pdata[i];
         for (unsigned j = 0; j < rescue->placements->len; j++) {
             const Placement *placement = rescue->placements->pdata[j];
             if (placement->decision != DECISION_MOVE || placement->target != target)
@@ -350,10 +234,10 @@ static void no_plan_overfills_a_host_or_breaks_a_limit(void **state G_GNUC_UNUSE
                           g_rand_int_range(random, 1, 4));
         }
 
-        site->rescues = plan_rescues(site->cluster, NOW, NULL);
+        site->plan = plan_rescues(site->cluster, NOW, NULL);
         unsigned total = 0, sources = 0;
-        for (unsigned i = 0; i < site->rescues->len; i++) {
-            const GPtrArray *placements = ((Rescue *)site->rescues->pdata[i])->placements;
+        for (unsigned i = 0; i < site->plan->rescues->len; i++) {
+            const GPtrArray *placements = ((Rescue *)site->plan->rescues->pdata[i])->placements;
             unsigned leaving = 0;
             for (unsigned j = 0; j < placements->len; j++)
                 leaving += ((Placement *)placements->pdata[j])->decision == DECISION_MOVE;
@@ -448,9 +332,13 @@ static void stored_records_come_back_whole(void **state G_GNUC_UNUSED)
         json_pack("{s:o s:o s:o}", PAUSE_KEY, record_of_hold(&site->cluster->pause), "host/a",
                   record_of_host(cluster_find_host(site->cluster, "a")), "move/m",
                   record_of_move(cluster_find_move(site->cluster, "m")));
-    g_autoptr(json_t) added_since = json_pack("{s:b s:n}", "blames_room", false, "repair");
-    json_object_update(json_object_get(stored, "host/a"), added_since);
-    assert_true(json_equal(stored, again));
+    g_autoptr(json_t) with_additions = json_deep_copy(again);
+    json_object_update_recursive(with_additions, stored);
+    assert_true(json_equal(with_additions, again));
+
+    const Move *move = cluster_find_move(site->cluster, "m");
+    assert_int_equal(move->intent, WIRE__INTENT__FINISH);
+    assert_false(move->staged);
 }
 
 int main(void)
