@@ -107,11 +107,23 @@ static Request request_for(const Planning *planning, Host *host)
     return request;
 }
 
+/* Such a sensor's limit is not fatal, and a forecast does not say which sensor it is for. */
+static bool has_lenient_rule(const Policy *policy)
+{
+    for (size_t i = 0; i < policy->n_rules; i++) {
+        const char *kind = policy->rules[i].kind;
+        if (policy->rules[i].action == ACTION_SUSPECT &&
+            (!kind || g_str_equal(kind, "temperature") || g_str_equal(kind, "voltage")))
+            return true;
+    }
+    return false;
+}
+
 /* Once its first guest has fled, the others follow, though that has eased the forecast. */
 static bool needs_emptying(const Planning *planning, const Host *host)
 {
     return host->health == HEALTH_FAILING || host->hold.by || host->condemned ||
-           agenda_is_due(planning, host);
+           (!has_lenient_rule(&host->profile->policy) && agenda_is_due(planning, host));
 }
 
 static double deadline(const Host *host)

@@ -121,3 +121,25 @@ static inline Move *add_move(Site *site, const Wire__Guest *guest, Host *source,
     }
     return move;
 }
+
+static inline Move *add_stage(Site *site, const Wire__Guest *guest, Host *source, Host *target,
+                              bool held, double ago)
+{
+    Move *stage = add_move(site, guest, source, target, OUTCOME_UNDER_WAY, ago);
+    stage->staged = true;
+    stage->intent = stage->told_intent = WIRE__INTENT__STAGE;
+    stage->progress.held = stage->was_held = held;
+    stage->source.phase = WIRE__PHASE__COPYING;
+    stage->target.phase = WIRE__PHASE__RECEIVING;
+    stage->stored_revision = stage->revision;
+    return stage;
+}
+
+static inline void report_progress(Move *move, Wire__Phase phase, Wire__Progress *progress,
+                                   double now)
+{
+    Wire__MoveReport report = WIRE__MOVE_REPORT__INIT;
+    report.phase = phase;
+    report.progress = progress;
+    move_observe(move, move->source.host, &report, now);
+}
