@@ -1,10 +1,14 @@
 /* An MPI job that notices a lost byte or a lost message.
  *
- * usage: mpi-job STEPS STOP_FILE
+ * usage: mpi-job STEPS STOP_FILE [PORT]
  *
  * Each step sums one word of every rank's memory and stirs the sum back into it. The job ends
  * after STEPS steps (0: no limit) or once STOP_FILE exists, with a checksum of all that memory.
- * scripts/lab/job.py works out the same checksum without MPI. */
+ * scripts/lab/job.py works out the same checksum without MPI. With PORT, each rank takes the
+ * requests of control.h there. */
+
+#include "control.h"
+#include "load.h"
 
 #include <inttypes.h>
 #include <mpi.h>
@@ -20,14 +24,6 @@ enum {
     STEP_PAUSE_US = 100000,
     POLL_PAUSE_US = 10000,
 };
-
-/* The finalizer of SplitMix64. */
-static uint64_t stir(uint64_t word)
-{
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 27) * 0x94d049bb133111eb;
-    return word ^ word >> 31;
-}
 
 /* Unlike the monotonic clock, this one counts the time that a guest spends suspended. */
 static double seconds_since_boot(void)
@@ -91,12 +87,14 @@ static void finalize_together(int own_rank)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fprintf(stderr, "usage: mpi-job STEPS STOP_FILE\n");
+    if (argc != 3 && argc != 4) {
+        fprintf(stderr, "usage: mpi-job STEPS STOP_FILE [PORT]\n");
         return EXIT_FAILURE;
     }
     uint64_t last_step = strtoull(argv[1], NULL, 10);
     const char *stop_file = argv[2];
+    if (argc == 4)
+        control_listen((int)strtol(argv[3], NULL, 10));
 
     int rank;
     MPI_Init(NULL, NULL);
@@ -110,16 +108,20 @@ int main(int argc, char **argv)
     /* Connections are made on first use, which should not count as a stall. */
     MPI_Barrier(MPI_COMM_WORLD);
     double longest_stall = 0;
+    double start = seconds_since_boot();
     bool stop = false;
     for (uint64_t step = 1; !stop; step++) {
-        double start = seconds_since_boot();
-        usleep(STEP_PAUSE_US);
+        if (!load_step())
+            usleep(STEP_PAUSE_US);
         stop = take_step(memory, step, step == last_step || access(stop_file, F_OK) == 0);
-        double stall = seconds_since_boot() - start - STEP_PAUSE_US / 1e6;
+        double now = seconds_since_boot();
+        double stall = now - start - STEP_PAUSE_US / 1e6;
+        start = now;
         if (stall > longest_stall)
             longest_stall = stall;
         if (rank == 0)
             printf("step %" PRIu64 " longest stall %.2f s\n", step, longest_stall);
+        control_after_step(now, stall);
     }
 
     uint64_t sum = checksum(memory);

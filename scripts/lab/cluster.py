@@ -43,7 +43,7 @@ class Lab:
     def __enter__(self) -> Self:
         with ExitStack() as teardown:
             self.folder = teardown.enter_context(scratch_folder(FOLDER_PREFIX))
-            namespace = teardown.enter_context(closing(PrivateNamespace()))
+            self.namespace = namespace = teardown.enter_context(closing(PrivateNamespace()))
             (self.folder / NAMESPACE_LINK).symlink_to(namespace.path)
             make_bridges(namespace)
             hardware = Hardware(_build_images(), self._cpus, self._memory_mib, self._make_disks())

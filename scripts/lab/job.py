@@ -10,6 +10,7 @@ from .waiting import wait_for
 
 LOG = "/tmp/job.log"
 STOP_FILE = "/tmp/job.stop"
+CONTROL_PORT = 7001
 POLL_PAUSE = 0.5
 POLL_TIMEOUT = 5
 
@@ -34,16 +35,19 @@ class JobError(Exception):
 
 class Job:
     """Starts at once, with a rank in each guest. It takes up to ten steps a second, and without
-    `steps` runs until stopped. The first guest leads: nothing is known while it is out of reach."""
+    `steps` runs until stopped. The first guest leads: nothing is known while it is out of reach.
+    If it is `controlled`, a lab.rank.Rank can load and question each rank."""
 
-    def __init__(self, guests: Sequence[Guest], steps: int | None = None) -> None:
+    def __init__(self, guests: Sequence[Guest], steps: int | None = None,
+                 controlled: bool = False) -> None:
         self.ranks = len(guests)
         self._leader = guests[0]
         addresses = ",".join(guest.address for guest in guests)
         # UCX's keep-alives would end the job when a test holds a guest paused.
         mpiexec = (f"mpiexec.hydra -launcher rsh -launcher-exec /bin/lab-rsh -hosts {addresses} "
                    f"-localhost {self._leader.address} -genv UCX_TCP_KEEPIDLE inf "
-                   f"-n {self.ranks} mpi-job {steps or 0} {STOP_FILE}")
+                   f"-n {self.ranks} mpi-job {steps or 0} {STOP_FILE} "
+                   f"{CONTROL_PORT if controlled else ''}")
         self._leader.run(f"rm -f {STOP_FILE}; exec >{LOG} 2>&1; ({mpiexec}; echo status $?) &")
 
     def progress(self, timeout: float = COMMAND_TIMEOUT) -> Progress:

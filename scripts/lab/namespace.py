@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CLONE_NEWNET = 0x40000000
+ETH_P_ALL = 0x0003
 LOOPBACK = "127.0.0.1"
 
 
@@ -31,6 +32,26 @@ class Namespace:
                                         stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                         start_new_session=True)
         return self._thread.submit(start).result()
+
+    def run(self, command: Sequence[str | Path],
+            timeout: float = 60) -> subprocess.CompletedProcess[str]:
+        """Run a program to its end. Other threads can use the namespace meanwhile."""
+        def start() -> subprocess.Popen[str]:
+            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                    stderr=subprocess.PIPE, text=True)
+        with self._thread.submit(start).result() as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+    def capture(self, device: str) -> socket.socket:
+        """A packet socket that gets every frame which passes the device."""
+        # With no protocol it gets nothing until it is bound, so nothing of other devices.
+        capture = self._thread.submit(socket.socket, socket.AF_PACKET, socket.SOCK_RAW, 0).result()
+        capture.bind((device, ETH_P_ALL))
+        return capture
 
     def connect(self, address: str, port: int, timeout: float) -> socket.socket:
         connection = self._thread.submit(socket.socket).result()
@@ -59,13 +80,20 @@ class PrivateNamespace(Namespace):
 
     def ip(self, *commands: str) -> None:
         """Run ip(8) commands."""
-        batch = "".join(f"{command}\n" for command in commands).encode()
-        self._thread.submit(
-            lambda: subprocess.check_output(["ip", "-batch", "-"], input=batch)).result()
+        self._batch("ip", commands)
+
+    def tc(self, *commands: str) -> None:
+        """Run tc(8) commands."""
+        self._batch("tc", commands)
 
     def close(self) -> None:
         """Kill whatever still runs in the namespace."""
         self._thread.shutdown()
+
+    def _batch(self, program: str, commands: Sequence[str]) -> None:
+        batch = "".join(f"{command}\n" for command in commands).encode()
+        self._thread.submit(
+            lambda: subprocess.check_output([program, "-batch", "-"], input=batch)).result()
 
 
 class JoinedNamespace(Namespace):

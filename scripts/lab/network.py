@@ -1,5 +1,8 @@
 """The lab's two networks: management, which guests share, and migration."""
 
+import json
+import socket
+
 from .namespace import PrivateNamespace
 
 MAX_HOSTS = MAX_GUESTS = 16
@@ -49,6 +52,21 @@ class Link:
 
     def mend(self) -> None:
         self._namespace.ip(f"link set {self.tap} master {self._bridge}")
+
+    def limit(self, mbit: float | None) -> None:
+        """Limit what reaches the host to so many Mbit/s. None lifts the limit."""
+        queue = "pfifo" if mbit is None else f"tbf rate {mbit:f}mbit burst 256kb latency 100ms"
+        self._namespace.tc(f"qdisc replace dev {self.tap} root {queue}")
+
+    def bytes_carried(self) -> int:
+        """In both directions, since the lab began."""
+        listing = self._namespace.run(["ip", "-json", "-statistics", "link", "show", self.tap])
+        counters = json.loads(listing.stdout)[0]["stats64"]
+        return int(counters["rx"]["bytes"] + counters["tx"]["bytes"])
+
+    def capture(self) -> socket.socket:
+        """A packet socket. Frames on their way to the host are of the type PACKET_OUTGOING."""
+        return self._namespace.capture(self.tap)
 
 
 class ManagementLink(Link):

@@ -67,6 +67,9 @@ class Node:
             raise CommandError(f"{self}: {cause.decode(errors='replace')}")
         return content
 
+    def connect(self, port: int, timeout: float) -> socket.socket:
+        return self._namespace.connect(self.address, port, timeout)
+
     def boot_id(self) -> str:
         return self.read("/proc/sys/kernel/random/boot_id").strip()
 
@@ -83,8 +86,7 @@ class Node:
     def _exchange(self, command: str, stdin: bytes, timeout: float) -> tuple[int, bytes, bytes]:
         encoded = command.encode()
         try:
-            with self._namespace.connect(self.address, AGENT_PORT,
-                                         min(timeout, CONNECT_TIMEOUT)) as agent:
+            with self.connect(AGENT_PORT, min(timeout, CONNECT_TIMEOUT)) as agent:
                 agent.settimeout(timeout)
                 agent.sendall(b"%08d" % len(encoded) + encoded + stdin)
                 agent.shutdown(socket.SHUT_WR)
