@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import time
 
@@ -145,3 +146,17 @@ def test_no_dell_or_intel_inventory_causes_a_move(site, add_server, shared_data)
     assert "failing" not in " ".join(site.events("health"))
     r630 = site.host_view(hosts[1])
     assert r630["health"] == "healthy" and "-124 C" in r630["faults"]["sensors"]
+
+
+class HastyGmond(Gmond):
+    def _settings(self):
+        return re.sub(r"(collect_every|time_threshold) = \d+", r"\1 = 2", super()._settings())
+
+
+def test_the_shipped_gmond_goes_on_reporting(site):
+    with HastyGmond(site.folder / "gmond", "node1", port=site.free_port(),
+                    metrics_port=site.free_port()) as gmond:
+        def reported():
+            return int(re.search(rb'<HOST NAME="node1".*?REPORTED="(\d+)"', gmond.dump())[1])
+        first = reported()
+        until("later reports", lambda: reported() >= first + 4)

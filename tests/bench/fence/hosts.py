@@ -1,6 +1,5 @@
 """Test hosts: each a network namespace, a capped job, and a gmond that sees only that host."""
 
-import re
 import signal
 import subprocess
 import sys
@@ -23,10 +22,6 @@ MTU = 9000
 
 class ConfinedGmond(Gmond):
     """Reads the files in its folder in place of the machine's in /proc."""
-
-    def _settings(self) -> str:
-        # Under another name, gmond 3.7.2 rejects all of its own reports but the first.
-        return re.sub(r"override_\w+ = .*", "", super()._settings())
 
     def _command_line(self) -> list[str | Path]:
         mounts = "".join(f'mount --bind "$0/{name}" /proc/{name} && ' for name in FILES)
