@@ -171,7 +171,7 @@ bool pilot_fly(Worker *worker, Watch *watch, int toolstack, Shipper *shipper, GE
             return false;
         if (next == NEXT_END) {
             tally(&pilot);
-            return true;
+            return pilot.committed || fail(error, "the stream ended while the move was staged");
         }
         if (next == NEXT_NOTHING_YET)
             lift_cap(&pilot);

@@ -129,6 +129,7 @@ static void advance(World *world)
     if (chance(world, 0.02))
         reboot(world, g_rand_boolean(world->random) ? source : target);
     target->now.overdue = !world->troubled || chance(world, 0.02);
+    source->now.called_off |= chance(world, 0.02);
     if (!chance(world, 0.6))
         hear(world, source, target);
     if (!chance(world, 0.6))
