@@ -84,8 +84,11 @@ static void consider_peers(Finding *worst, const HostModel *model, const Source 
         const Sensor *sensor = company_odd_sensor(model, source, id, now, &oddity);
         if (!sensor || !sensor_counts(sensor, now))
             continue;
-        Health health = id == CIRCLE_METRICS ? by_rule(sensor) : HEALTH_SUSPECT;
-        consider(worst, (Finding){health, FOUND_ODDITY, NAN, sensor, .oddity = oddity});
+        if (id == CIRCLE_METRICS)
+            consider(worst,
+                     (Finding){by_rule(sensor), FOUND_ODD_WORK, NAN, sensor, .oddity = oddity});
+        else
+            consider(worst, (Finding){HEALTH_SUSPECT, FOUND_ODDITY, NAN, sensor, .oddity = oddity});
     }
 }
 

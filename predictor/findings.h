@@ -6,6 +6,7 @@
 /* In rising order of what they tell an admin, which decides between findings of one level. */
 typedef enum {
     FOUND_NOTHING,
+    FOUND_ODD_WORK,
     FOUND_ODDITY,
     FOUND_EVENT,
     FOUND_ERRORS,

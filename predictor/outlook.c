@@ -138,4 +138,7 @@ void outlook_update(Sensor *sensor, const Circumstances *circumstances)
     if (!crossed->on && crossed->dissent > 0)
         outlook = MIN(outlook, sensor->state.outlook);
     sensor->state.outlook = MIN(outlook, criteria->limits[limit].health);
+    sensor->state.outlook_may_be_fatal = outlook != HEALTH_HEALTHY &&
+                                         criteria->limits[limit].health == HEALTH_FAILING &&
+                                         may_be_fatal(sensor, circumstances);
 }

@@ -83,8 +83,16 @@ typedef struct {
     bool critical;
 } HostEvent;
 
+/* What a suspect host's reason says of its hardware. */
+typedef enum {
+    DANGER_VAGUE,
+    DANGER_NONE,  /* only its work is unlike its peers' */
+    DANGER_DATED, /* it is heading for a limit that stops it, and no job can explain that */
+} Danger;
+
 typedef struct {
     Health health;
+    Danger danger;
     char *reason;           /* for an admin to check; NULL if healthy */
     double time_to_failure; /* seconds, NAN where unknown */
     double soonest;         /* it lies between these two about four times in five */

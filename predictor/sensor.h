@@ -48,6 +48,7 @@ typedef struct {
     Tally tally;
     Departure departure;
     Health outlook; /* what the departure means; outlook.c keeps it */
+    bool outlook_may_be_fatal;
 } SensorState;
 
 typedef struct {

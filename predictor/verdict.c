@@ -20,11 +20,20 @@ static bool blames_room(const HostModel *model, const Finding *finding, double n
     return !own_fault && host_model_worst_fan(model, now).condition != FAN_FAILED;
 }
 
+static Danger danger_of(const Finding *finding)
+{
+    if (finding->what == FOUND_ODD_WORK)
+        return DANGER_NONE;
+    bool dated = finding->what == FOUND_DEPARTURE && finding->sensor->state.outlook_may_be_fatal;
+    return dated ? DANGER_DATED : DANGER_VAGUE;
+}
+
 Verdict host_model_verdict(const HostModel *model, double now)
 {
     Finding worst = worst_finding(model, now);
     return (Verdict){
         .health = worst.health,
+        .danger = danger_of(&worst),
         .reason = describe_finding(model, &worst, now),
         .time_to_failure = worst.time_to_failure,
         .soonest = SOONEST_SHARE * worst.time_to_failure,

@@ -205,6 +205,7 @@ char *describe_finding(const HostModel *model, const Finding *finding, double no
     switch (finding->what) {
     case FOUND_NOTHING:
         break;
+    case FOUND_ODD_WORK:
     case FOUND_ODDITY:
         append_oddity(text, sensor, finding->oddity);
         break;

@@ -130,6 +130,7 @@ void health_review(Member *member)
             host->failure = (Prognosis){INFINITY, INFINITY, INFINITY};
         return;
     }
+    host->danger = verdict.danger;
     host->blames_room = verdict.blames_room;
     text_replace(&host->reason, verdict.reason);
     if (verdict.health != host->health) {

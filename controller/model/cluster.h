@@ -42,6 +42,7 @@ typedef struct {
     Health health;
     double health_since;
     char *reason;
+    Danger danger;
     Prognosis failure;
     bool in_warm_room; /* it shares in a room event */
     bool blames_room;  /* its reason is that heat, which a guest cannot flee within the room */

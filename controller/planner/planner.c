@@ -107,23 +107,11 @@ static Request request_for(const Planning *planning, Host *host)
     return request;
 }
 
-/* Such a sensor's limit is not fatal, and a forecast does not say which sensor it is for. */
-static bool has_lenient_rule(const Policy *policy)
-{
-    for (size_t i = 0; i < policy->n_rules; i++) {
-        const char *kind = policy->rules[i].kind;
-        if (policy->rules[i].action == ACTION_SUSPECT &&
-            (!kind || g_str_equal(kind, "temperature") || g_str_equal(kind, "voltage")))
-            return true;
-    }
-    return false;
-}
-
 /* Once its first guest has fled, the others follow, though that has eased the forecast. */
 static bool needs_emptying(const Planning *planning, const Host *host)
 {
     return host->health == HEALTH_FAILING || host->hold.by || host->condemned ||
-           (!has_lenient_rule(&host->profile->policy) && agenda_is_due(planning, host));
+           (host->danger == DANGER_DATED && agenda_is_due(planning, host));
 }
 
 static double deadline(const Host *host)
@@ -167,7 +155,8 @@ static GArray *gather_requests(const Planning *planning, const Host *explained)
         request.explain = host == explained;
         if (!needs_emptying(planning, host))
             request.purpose = PURPOSE_STAGE;
-        if (request.purpose == PURPOSE_MOVE || (host->profile->stage_time > 0 && !request.withheld))
+        bool stages = host->profile->stage_time > 0 && host->danger != DANGER_NONE;
+        if (request.purpose == PURPOSE_MOVE || (stages && !request.withheld))
             g_array_append_val(requests, request);
     }
     g_array_sort(requests, compare_urgency);

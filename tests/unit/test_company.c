@@ -179,6 +179,7 @@ static void odd_metrics_are_suspect_unless_a_rule_says_otherwise(G_GNUC_UNUSED v
     assert_int_equal(send_from_first(farm, 1e7), HEALTH_HEALTHY);
     assert_int_equal(send_from_first(farm, 1e9), HEALTH_SUSPECT);
     check_matches(farm->verdict.reason, "^bytes_out is \\d+ bytes/sec, against \\d+ bytes/sec on");
+    assert_int_equal(farm->verdict.danger, DANGER_NONE);
 
     Rule rule = {"metric", "bytes_*", NULL, NO_LIMITS, ACTION_FAILING, .hysteresis = NAN};
     Policy policy = default_policy;

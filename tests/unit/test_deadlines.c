@@ -4,6 +4,7 @@
 static void forecast(Host *host, double seconds)
 {
     host->failure = (Prognosis){NOW + seconds, NOW + seconds / 3, NOW + 4 * seconds};
+    host->danger = DANGER_DATED;
 }
 
 static void a_suspect_host_starts_when_failure_nears_the_time_needed(void **state G_GNUC_UNUSED)
@@ -23,13 +24,19 @@ static void a_suspect_host_starts_when_failure_nears_the_time_needed(void **stat
     assert_goes_to(site, guest, spare);
 }
 
-static void a_limit_that_a_rule_calls_harmless_sets_no_deadline(void **state G_GNUC_UNUSED)
+static void what_a_suspect_host_is_spared_follows_from_its_danger(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Site) site = site_new("thresholds = ({ name = \"Inlet\"; action = \"suspect\"; });");
+    g_autoptr(Site) site = site_new("");
     Host *warm = add_host(site, "warm", HEALTH_SUSPECT);
-    add_host(site, "spare", HEALTH_HEALTHY);
+    Host *spare = add_host(site, "spare", HEALTH_HEALTHY);
+    const Wire__Guest *guest = add_guest(warm, 1000, 1);
     forecast(warm, 10);
-    assert_int_equal(plan_for(site, add_guest(warm, 1000, 1))->decision, DECISION_STAGE);
+    assert_goes_to(site, guest, spare);
+    warm->danger = DANGER_VAGUE;
+    assert_int_equal(plan_for(site, guest)->decision, DECISION_STAGE);
+    warm->danger = DANGER_NONE;
+    g_autoptr(Plan) plan = plan_rescues(site->cluster, NOW, NULL);
+    assert_int_equal(plan->rescues->len, 0);
 }
 
 static void those_that_can_be_saved_go_first(void **state G_GNUC_UNUSED)
@@ -166,7 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_suspect_host_starts_when_failure_nears_the_time_needed),
-        cmocka_unit_test(a_limit_that_a_rule_calls_harmless_sets_no_deadline),
+        cmocka_unit_test(what_a_suspect_host_is_spared_follows_from_its_danger),
         cmocka_unit_test(those_that_can_be_saved_go_first),
         cmocka_unit_test(a_long_stop_waits_until_the_host_would_die_first),
         cmocka_unit_test(the_source_hears_of_a_deadline_that_has_moved_much),

@@ -90,6 +90,29 @@ static void the_reason_can_be_checked_and_the_interval_holds(G_GNUC_UNUSED void 
     assert_in_range(farm->now - warned, verdict.soonest, verdict.latest);
 }
 
+static Danger danger_at_first_alarm(Rule rule)
+{
+    g_autoptr(Farm) farm = settled_farm(60, 1, 0.95);
+    Machine *machine = farm->machines;
+    Policy policy = default_policy;
+    policy.rules = &rule;
+    policy.n_rules = 1;
+    host_model_set_policy(machine->model, &policy);
+    while (machine->health == HEALTH_HEALTHY) {
+        machine->gain[CPU1] += 0.12 / 60;
+        farm_tick(farm);
+    }
+    return farm_verdict(farm, machine)->danger;
+}
+
+static void a_limit_that_a_rule_calls_harmless_sets_no_deadline(G_GNUC_UNUSED void **state)
+{
+    Rule rule = {"temperature", "CPU*", NULL, NO_LIMITS, ACTION_FAILING, .hysteresis = NAN};
+    assert_int_equal(danger_at_first_alarm(rule), DANGER_DATED);
+    rule.action = ACTION_SUSPECT;
+    assert_int_equal(danger_at_first_alarm(rule), DANGER_VAGUE);
+}
+
 static void a_fault_that_takes_months_is_not_learnt(G_GNUC_UNUSED void **state)
 {
     for (unsigned seed = 0; seed < 3; seed++) {
@@ -458,6 +481,7 @@ int main(void)
         cmocka_unit_test(lost_contact_is_failing_early_at_every_interval),
         cmocka_unit_test(a_quick_loss_is_failing_before_any_limit),
         cmocka_unit_test(the_reason_can_be_checked_and_the_interval_holds),
+        cmocka_unit_test(a_limit_that_a_rule_calls_harmless_sets_no_deadline),
         cmocka_unit_test(a_fault_that_takes_months_is_not_learnt),
         cmocka_unit_test(a_sudden_loss_on_an_idle_host_is_suspect_for_good),
         cmocka_unit_test(a_margin_is_judged_as_its_temperature_would_be),
