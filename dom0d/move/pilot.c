@@ -10,11 +10,6 @@ static const double REPORT_SECONDS = 1;
 /* A stream that is silent for this long is waiting for the guest to suspend. */
 static const double SILENCE_SECONDS = 0.1;
 
-/* libxl stops the guest after so many passes, whatever is left. */
-enum {
-    LIVE_PASSES = 5
-};
-
 static void pilot_clear(Pilot *pilot)
 {
     wire_free(pilot->order);

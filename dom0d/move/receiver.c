@@ -171,7 +171,8 @@ static bool serve_request(Worker *worker, GError **error)
     g_autoptr(GError) link_error = NULL;
     g_autoptr(Wire__PeerMessage) message = worker_hear(worker, &link_error);
     if (!message) {
-        if (!phase_has_ended(worker->record->phase))
+        Wire__Phase phase = worker->record->phase;
+        if (!phase_has_ended(phase) && !phase_has_started(phase))
             g_warning("%s: %s", worker->record->order->guest_name, link_error->message);
         return true;
     }

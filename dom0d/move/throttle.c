@@ -6,6 +6,9 @@ static const double BRIEF_SECONDS = 0.5;
 /* What a pause takes besides the copy: suspending, attaching devices and the handover. */
 static const double HANDOVER_SECONDS = 2;
 
+/* How long the controller may wait before it tries a failed move again, by default. */
+static const double RETRY_SECONDS = 960;
+
 /* Each pass as a share of the last: what counts as getting somewhere, and what a cap aims at. */
 static const double CONVERGING = 0.7;
 static const double CAPPED_SHARE = 0.3;
@@ -46,8 +49,10 @@ static bool is_within_pause(const Prospect *prospect, double bytes)
 
 bool throttle_may_stop(const Prospect *prospect, double bytes)
 {
-    return is_within_pause(prospect, bytes) || prospect->seconds_left > 0 ||
-           bytes * prospect->seconds_a_byte < BRIEF_SECONDS;
+    double seconds = bytes * prospect->seconds_a_byte;
+    bool last_try = prospect->seconds_left > 0 &&
+                    prospect->seconds_left < RETRY_SECONDS + (LIVE_PASSES + 1) * seconds;
+    return is_within_pause(prospect, bytes) || last_try || seconds < BRIEF_SECONDS;
 }
 
 Restraint throttle_decide(const Prospect *prospect)

@@ -11,7 +11,8 @@
 
 enum {
     CURVE_POINTS = 48,
-    LEAST_CAP = 1, /* in percent of a CPU: next to stopped, yet it can still be told to suspend */
+    LIVE_PASSES = 5, /* libxl stops the guest after so many, whatever is left */
+    LEAST_CAP = 1,   /* in percent of a CPU: next to stopped, yet it can still be told to suspend */
 };
 
 /* It starts as all zeros. */

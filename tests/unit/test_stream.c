@@ -318,6 +318,8 @@ static void only_a_deadline_allows_a_longer_pause(void **state G_GNUC_UNUSED)
     Prospect prospect = prospect_of(5, 50);
     assert_true(throttle_may_stop(&prospect, 20 * GIB));
     assert_false(throttle_may_stop(&prospect, 50 * GIB));
+    prospect.seconds_left = 7200;
+    assert_false(throttle_may_stop(&prospect, 50 * GIB));
     prospect.seconds_left = 500;
     assert_true(throttle_may_stop(&prospect, 50 * GIB));
 }
