@@ -142,11 +142,13 @@ test-faults: sanitized
 DATA ?= ../shared/data
 # Only the part that injects faults into test hosts needs root.
 BENCH_AS = $(if $(filter fence,$(or $(PARTS),fence)),$(AS_ROOT))
+bench-evacuation: BENCH_AS = $(AS_ROOT)
+bench-evacuation: BENCH_PROGRAMS = $(BUILD)/bench/relay-pump
 
 bench-%:
 	@test -f tests/bench/$*/__main__.py || { echo "There is no benchmark named $*." >&2; exit 2; }
 	scripts/install-deps build bench
-	$(MAKE) $(JOBS) all
+	$(MAKE) $(JOBS) all $(BENCH_PROGRAMS)
 	$(BENCH_AS) env PYTHONPATH=scripts:tests $(PYTHON) -B -m bench.$* --build $(BUILD) \
 	    --data $(DATA) $(if $(SEED),--seed $(SEED)) $(if $(PARTS),--parts $(PARTS)) $(OPTIONS)
 
