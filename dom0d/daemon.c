@@ -2,11 +2,10 @@
 
 #include "common/process.h"
 #include "common/text.h"
-#include "dom0d/hypervisor.h"
 #include "dom0d/move/dispatcher.h"
-#include "dom0d/move/journal.h"
 #include "dom0d/poller.h"
 #include "dom0d/sensors/source.h"
+#include "dom0d/survey.h"
 #include "dom0d/uplink.h"
 
 #include <signal.h>
@@ -21,8 +20,8 @@ typedef struct {
     Uplink *uplink;
     Dispatcher *dispatcher;
     GPtrArray *sources;
-    Poller *surveyor;
-    Hypervisor *hypervisor; /* the surveyor's */
+    Surveyor *surveyor;
+    Poller *surveys;
     Wire__HostState *survey;
     GTree *faults; /* source -> text */
 } Daemon;
@@ -33,17 +32,9 @@ typedef struct {
     GBytes *catalog; /* the latest */
 } Sampler;
 
-static void add_fault(Wire__HostState *state, const char *source, const char *text)
-{
-    Wire__Fault *fault = wire_new(&wire__fault__descriptor);
-    wire_set_string(&fault->source, source);
-    wire_set_string(&fault->text, text);
-    WIRE_APPEND(state, faults, fault);
-}
-
 static gboolean collect_fault(void *source, void *text, void *state)
 {
-    add_fault(state, source, text);
+    survey_add_fault(state, source, text);
     return false;
 }
 
@@ -101,42 +92,10 @@ static void deliver_samples(void *data, void *batch, const GError *error)
         uplink_add_batch(sampler->daemon->uplink, batch);
 }
 
-static void add_moves(Wire__HostState *state, const HostSettings *settings)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) records = journal_load_all(settings, &error);
-    if (error)
-        add_fault(state, "journal", error->message);
-    for (unsigned i = 0; i < records->len; i++) {
-        const Wire__MoveRecord *record = records->pdata[i];
-        Wire__MoveReport *report = wire_new(&wire__move_report__descriptor);
-        wire_set_string(&report->id, record->order->id);
-        wire_set_string(&report->reason, record->reason);
-        report->phase = record->phase;
-        report->progress = journal_progress(settings, record->order->id);
-        report->copied_bytes = report->progress ? report->progress->copied_bytes : 0;
-        WIRE_APPEND(state, moves, report);
-    }
-}
-
 static void *take_survey(void *data, GError **error G_GNUC_UNUSED)
 {
     Daemon *daemon = data;
-    Wire__HostState *state = wire_new(&wire__host_state__descriptor);
-    add_moves(state, daemon->settings);
-
-    g_autoptr(GError) cause = NULL;
-    if (!daemon->hypervisor)
-        daemon->hypervisor = hypervisor_open(daemon->settings, &cause);
-    if (daemon->hypervisor)
-        state->inventory = hypervisor_inventory(daemon->hypervisor, &cause);
-    if (state->inventory)
-        state->inventory->can_steer = true;
-    if (cause) {
-        add_fault(state, "hypervisor", cause->message);
-        g_clear_pointer(&daemon->hypervisor, hypervisor_close);
-    }
-    return state;
+    return surveyor_take(daemon->surveyor);
 }
 
 static void deliver_survey(void *data, void *survey, const GError *error)
@@ -151,7 +110,7 @@ static void deliver_survey(void *data, void *survey, const GError *error)
 static void on_journal_changed(void *data)
 {
     Daemon *daemon = data;
-    poller_hurry(daemon->surveyor);
+    poller_hurry(daemon->surveys);
 }
 
 static void on_controller_message(void *data, const Wire__ControllerMessage *message)
@@ -170,15 +129,16 @@ static void on_controller_message(void *data, const Wire__ControllerMessage *mes
 static void start_pollers(Daemon *daemon, struct event_base *loop)
 {
     const HostSettings *settings = daemon->settings;
-    daemon->surveyor =
-        poller_start(loop, (PollJob){
-                               .name = "hypervisor",
-                               .interval = MIN(settings->interval, LONGEST_SURVEY_INTERVAL),
-                               .hung_after = SURVEY_TIMEOUT,
-                               .poll = take_survey,
-                               .deliver = deliver_survey,
-                               .data = daemon,
-                           });
+    double survey_interval = MIN(settings->interval, LONGEST_SURVEY_INTERVAL);
+    daemon->surveyor = surveyor_new(settings, survey_interval);
+    daemon->surveys = poller_start(loop, (PollJob){
+                                             .name = "hypervisor",
+                                             .interval = survey_interval,
+                                             .hung_after = SURVEY_TIMEOUT,
+                                             .poll = take_survey,
+                                             .deliver = deliver_survey,
+                                             .data = daemon,
+                                         });
 
     for (unsigned i = 0; i < daemon->sources->len; i++) {
         Sampler *sampler = g_new(Sampler, 1);

@@ -12,6 +12,11 @@
 /* A live machine may be this many link time-outs late: it waits for hotplug scripts and guests. */
 static const double STALL_FACTOR = 4;
 
+/* TLS would make a system call, and a packet, of every 16 KiB. This holds a whole parcel. */
+enum {
+    BUFFER_BYTES = 272 << 10
+};
+
 struct Peer {
     const Wire__MoveOrder *order;
     int socket;
@@ -31,8 +36,9 @@ static bool shake_hands(Peer *peer, const HostSettings *settings, GError **error
     if (!context)
         return false;
     peer->tls = SSL_new(context);
-    SSL_set_fd(peer->tls, peer->socket);
-    SSL_set_read_ahead(peer->tls, true);
+    BIO *buffer = BIO_push(BIO_new(BIO_f_buffer()), BIO_new_socket(peer->socket, BIO_NOCLOSE));
+    BIO_set_buffer_size(buffer, BUFFER_BYTES);
+    SSL_set_bio(peer->tls, buffer, buffer);
 
     double timeout = settings->migration.link_timeout;
     net_watch_link(peer->socket, timeout);
@@ -88,9 +94,11 @@ void peer_close(Peer *peer)
 /* A socket with a time-out is not restarted after a signal, and libxl takes SIGCHLD. */
 bool peer_write(Peer *peer, const void *data, size_t size, GError **error)
 {
+    bool buffered = false;
     do {
         errno = 0;
-        if (SSL_write_ex(peer->tls, data, size, &(size_t){0}))
+        buffered = buffered || SSL_write_ex(peer->tls, data, size, &(size_t){0});
+        if (buffered && BIO_flush(SSL_get_wbio(peer->tls)) > 0)
             return true;
     } while (errno == EINTR);
     return link_failed(peer, error);
@@ -112,7 +120,8 @@ bool peer_read(Peer *peer, void *data, size_t size, GError **error)
 bool peer_wait(Peer *peer, double seconds)
 {
     struct pollfd readable = {.fd = peer->socket, .events = POLLIN};
-    return SSL_has_pending(peer->tls) || poll(&readable, 1, seconds * 1000) > 0;
+    return SSL_has_pending(peer->tls) || BIO_pending(SSL_get_rbio(peer->tls)) > 0 ||
+           poll(&readable, 1, seconds * 1000) > 0;
 }
 
 bool peer_send(Peer *peer, Wire__PeerMessage *message, GError **error)

@@ -117,16 +117,17 @@ static bool start(Worker *worker, Step step, GError **error)
     return worker_enter(worker, WIRE__PHASE__REFUSING, error);
 }
 
-/* There is no way back by now, so a guest that is not well is only reported. */
+/*
+ * There is no way back by now, so a guest that is not well is only reported. The paperwork comes
+ * second, as it would slow the guest's taking up of its devices.
+ */
 static bool adopt(Worker *worker, const Situation *now, GError **error)
 {
-    if (!worker_do(worker, worker->toolstack->define, error) ||
-        !worker_keep_guest(worker, now, error))
-        return false;
     g_autoptr(GError) trouble = NULL;
     if (!now->rebooted && !hypervisor_confirm_running(worker->hypervisor, worker->record, &trouble))
         worker_blame(worker, trouble->message);
-    return true;
+    return worker_do(worker, worker->toolstack->define, error) &&
+           worker_keep_guest(worker, now, error);
 }
 
 static bool act(Worker *worker, const Situation *now, Action action, GError **error)
@@ -156,8 +157,6 @@ static bool advance(Worker *worker, GError **error)
                 ? !start(worker, step, error)
                 : !act(worker, &now, step.action, error) || !worker_conclude(worker, step, error))
             return false;
-        if (step.action == ACTION_START && worker->peer && phase_has_started(worker->record->phase))
-            return true; /* the guest needs dom0's time now, and the source may be waiting */
     }
 }
 

@@ -6,6 +6,7 @@
 #include "dom0d/stream/parcel.h"
 
 #include <errno.h>
+#include <sched.h>
 
 static void worker_clear(Worker *worker)
 {
@@ -43,6 +44,8 @@ bool worker_run(const HostSettings *settings, const char *id, int connection, GE
     if (!worker.toolstack)
         return fail(error, "the guest's toolstack is unknown to this version of Lifeboat");
 
+    /* The stream's two ends then each fill or empty its buffer, and do not take turns at once. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     if (worker.record->order->incoming)
         return receiver_run(&worker, error);
     sender_run(&worker);

@@ -5,7 +5,7 @@
 #include "dom0d/xen/xenstore.h"
 
 static const double PATIENCE_SECONDS = 20;
-static const double POLL_SECONDS = 0.1;
+static const double POLL_SECONDS = 0.5; /* the guest needs xenstore too */
 
 static const char CONNECTED[] = "4";
 
@@ -35,8 +35,8 @@ bool hypervisor_confirm_running(Hypervisor *xen, const Wire__MoveRecord *move, G
 {
     g_autoptr(Xenstore) store = xs_open(0);
     unsigned wanted = move->offer->connected_devices;
-    for (double end = monotonic_seconds() + PATIENCE_SECONDS;;
-         g_usleep(POLL_SECONDS * G_USEC_PER_SEC)) {
+    for (double end = monotonic_seconds() + PATIENCE_SECONDS;;) {
+        g_usleep(POLL_SECONDS * G_USEC_PER_SEC);
         xc_dominfo_t domain;
         if (!xen_read_domain(xen, move->domid, &domain) || domain.shutdown || domain.crashed)
             return fail(error, "the guest stopped as soon as it had arrived");

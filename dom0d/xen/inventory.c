@@ -132,19 +132,21 @@ static Wire__Guest *describe_guest(Hypervisor *xen, const libxl_dominfo *domain,
 {
     void *key = GUINT_TO_POINTER(domain->domid);
     const Wire__Guest *known = g_hash_table_lookup(xen->known_guests, key);
-    if (known) {
+    Wire__Guest__State state = xen_domain_state(domain);
+    /* One that had yet to run may have been half made. */
+    if (known && (known->state == WIRE__GUEST__STATE__RUNNING || known->state == state)) {
         Wire__Guest *guest = wire_copy(known);
-        guest->state = xen_domain_state(domain);
+        guest->state = state;
         return guest;
     }
 
     g_autoptr(Wire__Offer) offer = examine(xen, domain, host, false);
     Wire__Guest *guest = g_steal_pointer(&offer->guest);
-    /* One that has yet to run may be half made. */
-    if (guest->state == WIRE__GUEST__STATE__RUNNING && *guest->type) {
+    bool running = guest->state == WIRE__GUEST__STATE__RUNNING;
+    if (!running || *guest->type)
         g_hash_table_insert(xen->known_guests, key, wire_copy(guest));
+    if (running && *guest->type)
         keeper_restart_if_missing(xen, domain->domid, guest->uuid);
-    }
     return guest;
 }
 
