@@ -19,6 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hypervisor, hypervisor_close)
 char *hypervisor_boot_id(const HostSettings *settings);
 
 Wire__Inventory *hypervisor_inventory(Hypervisor *hypervisor, GError **error);
+bool hypervisor_free_memory(Hypervisor *hypervisor, uint64_t *mib, GError **error);
 
 typedef struct {
     bool present;

@@ -76,6 +76,7 @@ typedef struct {
     double own_pace;     /* seconds for a byte of memory, leaving out the link's */
     double sent_share;   /* bytes over the link for a byte of memory */
     double busy_share;   /* of the copy, for what the guest keeps rewriting */
+    double capped_pause; /* its whole pause, if a cap was enough; otherwise 0 */
     bool outruns_copier; /* so it has to be stopped or capped */
     double learnt;
 } Habits;

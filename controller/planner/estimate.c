@@ -104,6 +104,7 @@ static Habits habits_shown(const Move *move, double now)
         .busy_share = progress->method == WIRE__METHOD__CAPPED
                           ? busy_share
                           : fmin(busy_share, progress->pause_seconds / progress->copy_seconds),
+        .capped_pause = progress->method == WIRE__METHOD__CAPPED ? progress->pause_seconds : 0,
         .outruns_copier = progress->method != WIRE__METHOD__LIVE,
         .learnt = now,
     };
@@ -164,7 +165,10 @@ Estimate estimate_move(const Cluster *cluster, const Wire__Guest *guest, const R
     }
     running.method = WIRE__METHOD__CAPPED;
     running.seconds = habits.overhead + copy * cost_of_capping(habits.busy_share);
-    return stopped.pause > allowed && running.seconds <= route->time_left ? running : stopped;
+    if (habits.capped_pause > 0)
+        running.pause = fmin(habits.capped_pause, allowed);
+    bool takes_cap = habits.capped_pause > 0 || stopped.pause > allowed;
+    return takes_cap && running.seconds <= route->time_left ? running : stopped;
 }
 
 Estimate estimate_rest(const Move *move)

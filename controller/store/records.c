@@ -106,6 +106,7 @@ json_t *record_of_habits(const Habits *habits)
         {"own_pace", json_real(habits->own_pace)},
         {"sent_share", json_real(habits->sent_share)},
         {"busy_share", json_real(habits->busy_share)},
+        {"capped_pause", json_real(habits->capped_pause)},
         {"outruns_copier", json_boolean(habits->outruns_copier)},
         {"learnt", json_real(habits->learnt)},
     };
@@ -120,6 +121,7 @@ static void restore_habits(Cluster *cluster, const char *uuid, const json_t *rec
         .own_pace = json_figure(record, "own_pace"),
         .sent_share = json_figure(record, "sent_share"),
         .busy_share = json_figure(record, "busy_share"),
+        .capped_pause = json_figure(record, "capped_pause"),
         .outruns_copier = json_flag(record, "outruns_copier"),
         .learnt = time_of(record, "learnt", now),
     };

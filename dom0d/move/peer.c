@@ -12,9 +12,9 @@
 /* A live machine may be this many link time-outs late: it waits for hotplug scripts and guests. */
 static const double STALL_FACTOR = 4;
 
-/* TLS would make a system call, and a packet, of every 16 KiB. This holds a whole parcel. */
+/* TLS would make a system call, and a packet, of every 16 KiB. */
 enum {
-    BUFFER_BYTES = 272 << 10
+    BUFFER_BYTES = 256 << 10
 };
 
 struct Peer {
@@ -23,14 +23,12 @@ struct Peer {
     SSL *tls;
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Peer, peer_close)
-
 static bool link_failed(Peer *peer, GError **error)
 {
     return fail(error, "the link to %s failed: %s", peer->order->peer, tls_failure(peer->tls));
 }
 
-static bool shake_hands(Peer *peer, const HostSettings *settings, GError **error)
+bool peer_greet(Peer *peer, const HostSettings *settings, GError **error)
 {
     g_autoptr(SSL_CTX) context = tls_context_new(settings->credential, ROLE_HOST, ROLE_HOST, error);
     if (!context)
@@ -54,16 +52,12 @@ static bool shake_hands(Peer *peer, const HostSettings *settings, GError **error
                 name);
 }
 
-static Peer *peer_new(const HostSettings *settings, const Wire__MoveOrder *order, int socket,
-                      GError **error)
+static Peer *peer_new(const Wire__MoveOrder *order, int socket)
 {
-    g_autoptr(Peer) peer = g_new0(Peer, 1);
-    peer->order = order;
-    peer->socket = socket;
-    return shake_hands(peer, settings, error) ? g_steal_pointer(&peer) : NULL;
+    return g_memdup2(&(Peer){order, socket, NULL}, sizeof(Peer));
 }
 
-Peer *peer_connect(const HostSettings *settings, const Wire__MoveOrder *order, GError **error)
+Peer *peer_call(const HostSettings *settings, const Wire__MoveOrder *order, GError **error)
 {
     auto_close int socket =
         net_connect(order->peer_address, order->peer_port, settings->migration.link_timeout, error);
@@ -73,7 +67,7 @@ Peer *peer_connect(const HostSettings *settings, const Wire__MoveOrder *order, G
         fail_errno(error, "the link to %s failed", order->peer);
         return NULL;
     }
-    return peer_new(settings, order, g_steal_fd(&socket), error);
+    return peer_new(order, g_steal_fd(&socket));
 }
 
 Peer *peer_accept(const HostSettings *settings, const Wire__MoveOrder *order, int socket,
@@ -81,7 +75,8 @@ Peer *peer_accept(const HostSettings *settings, const Wire__MoveOrder *order, in
 {
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) & ~O_NONBLOCK);
-    return peer_new(settings, order, socket, error);
+    g_autoptr(Peer) peer = peer_new(order, socket);
+    return peer_greet(peer, settings, error) ? g_steal_pointer(&peer) : NULL;
 }
 
 void peer_close(Peer *peer)
@@ -94,11 +89,19 @@ void peer_close(Peer *peer)
 /* A socket with a time-out is not restarted after a signal, and libxl takes SIGCHLD. */
 bool peer_write(Peer *peer, const void *data, size_t size, GError **error)
 {
-    bool buffered = false;
     do {
         errno = 0;
-        buffered = buffered || SSL_write_ex(peer->tls, data, size, &(size_t){0});
-        if (buffered && BIO_flush(SSL_get_wbio(peer->tls)) > 0)
+        if (SSL_write_ex(peer->tls, data, size, &(size_t){0}))
+            return true;
+    } while (errno == EINTR);
+    return link_failed(peer, error);
+}
+
+bool peer_flush(Peer *peer, GError **error)
+{
+    do {
+        errno = 0;
+        if (BIO_flush(SSL_get_wbio(peer->tls)) > 0)
             return true;
     } while (errno == EINTR);
     return link_failed(peer, error);
@@ -131,7 +134,8 @@ bool peer_send(Peer *peer, Wire__PeerMessage *message, GError **error)
     g_autoptr(GBytes) packed = wire_pack(message);
     uint32_t length = GUINT32_TO_BE(g_bytes_get_size(packed));
     return peer_write(peer, &length, sizeof length, error) &&
-           peer_write(peer, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), error);
+           peer_write(peer, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), error) &&
+           peer_flush(peer, error);
 }
 
 Wire__PeerMessage *peer_receive(Peer *peer, GError **error)

@@ -15,11 +15,16 @@ enum {
 
 typedef struct Peer Peer;
 
-/* Both insist that the other end is the host that the order names. The order outlives the link. */
-Peer *peer_connect(const HostSettings *settings, const Wire__MoveOrder *order, GError **error);
+/* The target then starts its worker. The order outlives the link. */
+Peer *peer_call(const HostSettings *settings, const Wire__MoveOrder *order, GError **error);
+
+/* One of these comes first. Both insist that the other end is the host that the order names. */
+bool peer_greet(Peer *called, const HostSettings *settings, GError **error);
 Peer *peer_accept(const HostSettings *settings, const Wire__MoveOrder *order, int socket,
                   GError **error);
+
 void peer_close(Peer *peer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Peer, peer_close)
 
 /* Fills in the version and the move's id. */
 bool peer_send(Peer *peer, Wire__PeerMessage *message, GError **error);
@@ -28,5 +33,7 @@ Wire__PeerMessage *peer_receive(Peer *peer, GError **error);
 /* Whether something arrives, or the link breaks, within that time. */
 bool peer_wait(Peer *peer, double seconds);
 
+/* What is written may wait for more until it is flushed. */
 bool peer_write(Peer *peer, const void *data, size_t size, GError **error);
+bool peer_flush(Peer *peer, GError **error);
 bool peer_read(Peer *peer, void *data, size_t size, GError **error);

@@ -37,12 +37,12 @@ static bool admit(Worker *worker, const Wire__Offer *offer, GError **error)
     if (domain.present)
         return fail(error, "a guest of that name or UUID is already there");
 
-    g_autoptr(Wire__Inventory) host = hypervisor_inventory(worker->hypervisor, error);
-    if (!host)
+    uint64_t free_mib;
+    if (!hypervisor_free_memory(worker->hypervisor, &free_mib, error))
         return false;
-    if (host->free_memory_mib < offer->guest->memory_mib)
-        return fail(error, "%" PRIu64 " MiB are free, and the guest needs %" PRIu64,
-                    host->free_memory_mib, offer->guest->memory_mib);
+    if (free_mib < offer->guest->memory_mib)
+        return fail(error, "%" PRIu64 " MiB are free, and the guest needs %" PRIu64, free_mib,
+                    offer->guest->memory_mib);
     return storage_check_offer(&worker->settings->migration, offer, error);
 }
 

@@ -13,11 +13,18 @@ static const double LAST_RETRY_SECONDS = 4;
 /* How long a guest may take to obey a request to suspend that a killed worker left behind. */
 static const double SUSPEND_GRACE_SECONDS = 3;
 
+static bool greet(Worker *worker, Peer **called, GError **error)
+{
+    if (*called && peer_greet(*called, worker->settings, error))
+        worker->peer = g_steal_pointer(called);
+    return worker->peer != NULL;
+}
+
 static bool ensure_link(Worker *worker, GError **error)
 {
-    if (!worker->peer)
-        worker->peer = peer_connect(worker->settings, worker->record->order, error);
-    return worker->peer != NULL;
+    g_autoptr(Peer) called =
+        worker->peer ? NULL : peer_call(worker->settings, worker->record->order, error);
+    return greet(worker, &called, error);
 }
 
 static bool hear_answer(Worker *worker, GError **error)
@@ -114,7 +121,9 @@ static bool copy_guest(Worker *worker, GError **error)
 {
     Wire__MoveRecord *record = worker->record;
     worker->ordered = monotonic_seconds() - journal_age(worker->settings, record->order->id);
-    if (!describe_guest(worker, error) || !ensure_link(worker, error) ||
+    /* The target's worker starts up while we look at the guest. */
+    g_autoptr(Peer) called = peer_call(worker->settings, record->order, error);
+    if (!called || !describe_guest(worker, error) || !greet(worker, &called, error) ||
         !worker_enter(worker, WIRE__PHASE__COPYING, error) ||
         !ask(worker, record->phase, record->offer, error))
         return false;

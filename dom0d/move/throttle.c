@@ -68,8 +68,9 @@ Restraint throttle_decide(const Prospect *prospect)
     if (!pressed && seconds_to_rewrite(curve, CONVERGING * bytes) > seconds)
         return (Restraint){WIRE__METHOD__LIVE, prospect->cap};
 
-    if (pressed || is_within_pause(prospect, bytes))
-        return (Restraint){WIRE__METHOD__STOP_AND_COPY, LEAST_CAP};
     double share = seconds_to_rewrite(curve, CAPPED_SHARE * bytes) / seconds;
-    return (Restraint){WIRE__METHOD__CAPPED, MAX(prospect->cap * MIN(share, 1), LEAST_CAP)};
+    unsigned cap = MAX(prospect->cap * MIN(share, 1), LEAST_CAP);
+    if (pressed || (cap == LEAST_CAP && is_within_pause(prospect, bytes)))
+        return (Restraint){WIRE__METHOD__STOP_AND_COPY, LEAST_CAP};
+    return (Restraint){WIRE__METHOD__CAPPED, cap};
 }

@@ -3,7 +3,7 @@
  *
  * Within a pass, the memory that the guest has rewritten grows along a curve. From that follows how
  * much it will rewrite while the next pass is sent. If that is not much less, more passes gain
- * nothing: the guest is stopped if the pause will be short enough, and otherwise capped.
+ * nothing: the guest is capped, which stalls it least, or stopped if there is no time for that.
  */
 #pragma once
 

@@ -82,7 +82,10 @@ static bool ship(void *data, Parcel *parcel, GError **error)
     double start = monotonic_seconds();
     if (start < shipper->not_before)
         g_usleep((shipper->not_before - start) * G_USEC_PER_SEC);
-    if (!peer_write(shipper->peer, &parcel->wrapping->word, size, error))
+    /* Something else follows every batch of pages, so they can wait to share packets. */
+    bool pages = parcel->kind == PARCEL_PAGES_PLAIN || parcel->kind == PARCEL_PAGES_LZ4;
+    if (!peer_write(shipper->peer, &parcel->wrapping->word, size, error) ||
+        (!pages && !peer_flush(shipper->peer, error)))
         return false;
     double seconds = monotonic_seconds() - start;
 

@@ -27,7 +27,7 @@ bool shipper_send_pages(Shipper *shipper, size_t count, GError **error);
 
 bool shipper_send_idle(Shipper *shipper, GError **error);
 
-/* Waits until all is written, so that the caller may use the link. */
+/* Waits until the link has been given all, so that the caller may use the link. */
 bool shipper_drain(Shipper *shipper, GError **error);
 
 /* Says that the stream is whole, and drains. */

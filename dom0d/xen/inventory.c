@@ -170,6 +170,21 @@ static void add_bridges(Wire__Inventory *inventory)
         if_freenameindex(links);
 }
 
+static uint64_t free_memory_mib(const libxl_physinfo *host)
+{
+    uint64_t pages = host->free_pages + host->scrub_pages;
+    return (pages - MIN(pages, host->outstanding_pages)) / PAGES_PER_MIB;
+}
+
+bool hypervisor_free_memory(Hypervisor *xen, uint64_t *mib, GError **error)
+{
+    g_auto(libxl_physinfo) host;
+    if (!read_host(xen, &host, error))
+        return false;
+    *mib = free_memory_mib(&host);
+    return true;
+}
+
 static void add_capacity(Hypervisor *xen, const libxl_physinfo *host, Wire__Inventory *inventory)
 {
     const libxl_version_info *version = libxl_get_version_info(xen->xl);
@@ -180,9 +195,7 @@ static void add_capacity(Hypervisor *xen, const libxl_physinfo *host, Wire__Inve
     take_words(xen_pinned_cpus(xen, 0), &inventory->dom0_cpus, &inventory->n_dom0_cpus);
     inventory->cpus = host->nr_cpus;
     inventory->memory_mib = host->total_pages / PAGES_PER_MIB;
-    uint64_t free_pages = host->free_pages + host->scrub_pages;
-    inventory->free_memory_mib =
-        (free_pages - MIN(free_pages, host->outstanding_pages)) / PAGES_PER_MIB;
+    inventory->free_memory_mib = free_memory_mib(host);
 
     if (host->cap_pv)
         WIRE_APPEND(inventory, guest_types, g_strdup("pv"));

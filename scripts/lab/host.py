@@ -14,6 +14,8 @@ from .node import BOOT_TIMEOUT, Node
 
 Toolstack = Literal["xl", "libvirt"]
 
+# A guest that is busy during a move may die on CPU 0. See "Odd choices" in docs/lab.md.
+GUEST_CPU = "1"
 BOOT_PROGRAMS = "/etc/lab/boot.d"
 # xl's flags in order of precedence. A domain with none of them is running or waiting to.
 STATES = {"d": "dying", "c": "crashed", "s": "shutdown", "p": "paused"}
@@ -74,6 +76,10 @@ class Host(Node):
     def run_at_boot(self, name: str, script: str) -> None:
         """Run a shell script in the background at each later boot, with /var/log/NAME.log."""
         self.write(f"{BOOT_PROGRAMS}/{name}", f"#!/bin/sh\n{script}\n", mode=0o755)
+
+    def pin_dom0(self) -> None:
+        """Until the next boot, leave GUEST_CPU to guests, which a move then keeps pinned there."""
+        self.run("xl vcpu-pin Domain-0 all 0")
 
     def domains(self) -> dict[str, Domain]:
         """The guests that Xen has, by name, whichever toolstack made them."""

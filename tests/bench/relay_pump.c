@@ -82,7 +82,8 @@ static void be_target(HostSettings *settings, Wire__MoveOrder *order, int listen
     check(inbound_receive(peer, &opening, stream, &error), error);
     close(stream);
     g_thread_join(thread);
-    check(toolstack.bytes >= bytes && peer_write(peer, "!", 1, &error), error);
+    check(toolstack.bytes >= bytes && peer_write(peer, "!", 1, &error) && peer_flush(peer, &error),
+          error);
 }
 
 static double be_source(HostSettings *settings, Wire__MoveOrder *order, uint64_t bytes)
@@ -91,8 +92,8 @@ static double be_source(HostSettings *settings, Wire__MoveOrder *order, uint64_t
     for (size_t i = 0; i < PAGES; i++)
         check(getrandom(memory + i * XEN_PAGE_BYTES, XEN_PAGE_BYTES, 0) == XEN_PAGE_BYTES, NULL);
     g_autoptr(GError) error = NULL;
-    Peer *peer = peer_connect(settings, order, &error);
-    check(peer, error);
+    Peer *peer = peer_call(settings, order, &error);
+    check(peer && peer_greet(peer, settings, &error), error);
 
     double start = monotonic_seconds();
     int stream;

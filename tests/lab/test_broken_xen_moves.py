@@ -1,90 +1,18 @@
 """Breaks moves on real Xen, in each phase and in each way, and then reboots both hosts.
 
-One guest serves every case of a toolstack. It keeps a secret in memory, so a test can tell the
-guest that it started with from a fresh one.
+One guest serves every case of a toolstack.
 """
 
-import secrets
 import threading
 import time
 from contextlib import suppress
 
 import pytest
 
-from guests import autostarts_on, await_quiet, definition_on, remove_all, state_on
-from lab.deployment import DOM0D_STATE
+from guests import remove_all, state_on
 from lab.node import CommandError
-from lab.waiting import concurrently, wait_for
-
-PATIENCE = 240
-
-
-class Scene:
-    def __init__(self, deployment, toolstack):
-        self.deployment = deployment
-        self.toolstack = toolstack
-        _, self.source, self.target = deployment.hosts
-        self.guest = self.source.create_guest(1, toolstack, disk=True, mpi=False)
-        self.plant_secret()
-
-    def plant_secret(self):
-        self.guest.wait_until_up()
-        self._secret = secrets.token_hex()
-        self.guest.run(f"echo {self._secret} >/tmp/secret")
-
-    def has_secret(self):
-        self.guest.wait_until_up()
-        return self._secret in self.guest.run("cat /tmp/secret", check=False).stdout
-
-    def states(self):
-        return tuple(state_on(host, self.guest) if host.powered else None
-                     for host in (self.source, self.target))
-
-    def freeze_at(self, end, point):
-        self._frozen_host = host = getattr(self, end)
-        host.run(f"cd {DOM0D_STATE} && rm -f stopped && echo {point} >stop-at")
-        self.deployment.wait_until_ready(guests=1)
-        self.deployment.lifeboat(f"migrate --no-wait guest1 {self.target.name}")
-        self._frozen = wait_for(
-            f"the move to reach '{point}'",
-            lambda: host.run(f"cat {DOM0D_STATE}/stopped", check=False).stdout, PATIENCE, pause=1)
-
-    def thaw(self):
-        if self._frozen_host.powered:
-            self._frozen_host.run(f"kill -CONT {self._frozen}", check=False)
-
-    def kill_lifeboat(self, host):
-        self.deployment.kill(host, "lifeboat-dom0d")
-        host.run("kill -KILL $(pgrep -f 'lifeboat-dom0d.*--worke[r]=')")
-        self.deployment.start(host, "lifeboat-dom0d")
-
-    def await_states(self, *states):
-        wait_for(f"the copies to be {states}", lambda: self.states() == states, PATIENCE, pause=1)
-
-    def check_end(self, moved, survived=True):
-        await_quiet(self.deployment)
-        assert self.deployment.ask("moves")["moves"][-1]["outcome"] == (
-            "moved" if moved else "failed")
-        if moved:
-            self.source, self.target = self.target, self.source
-        self.check_home()
-        assert self.has_secret() == survived
-
-    def check_home(self):
-        self.await_states("running", None)
-        for host in (self.source, self.target):
-            host.run("virsh version")  # a broken stream can crash libvirtd
-        assert definition_on(self.source, self.guest, self.toolstack)
-        assert not definition_on(self.target, self.guest, self.toolstack)
-        assert [autostarts_on(host, self.guest) for host in (self.source, self.target)] == [
-            True, False]
-
-    def reboot_both_hosts(self):
-        for host in (self.source, self.target):
-            host.power_off()
-        concurrently(lambda host: host.power_on(), (self.source, self.target))
-        self.check_home()
-        self.plant_secret()
+from lab.waiting import wait_for
+from scene import PATIENCE, Scene
 
 
 @pytest.fixture(scope="module", params=["libvirt", "xl"])
@@ -174,13 +102,13 @@ def test_the_link_is_cut(scene, point, moved):
 
 def test_a_send_that_fails_after_suspending_leaves_an_ordinary_running_guest(scene):
     # Busy enough that its last pass cannot hide in socket buffers.
-    scene.guest.run("while :; do dd if=/dev/zero of=/tmp/x bs=1M count=16; done >/dev/null 2>&1 &")
+    scene.keep_rewriting()
     scene.freeze_at("source", "sending suspended")
     assert scene.states()[0] == "shutdown"
     scene.kill_lifeboat(scene.target)
     scene.thaw()
     scene.check_end(moved=False)
-    assert "link" in scene.deployment.ask("moves")["moves"][-1]["reason"]
+    assert "link" in scene.last_move()["reason"]
     if scene.toolstack == "libvirt":
         assert scene.source.run("virsh domstate guest1").stdout.strip() == "running"
     scene.guest.reboot()

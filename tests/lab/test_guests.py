@@ -76,18 +76,28 @@ def test_a_moved_xl_guest_keeps_its_own_rules_for_ending(deployment):
     assert state_on(target, guest) == "shutdown"
 
 
+@pytest.mark.parametrize("toolstack", ["xl", "libvirt"])
+def test_a_pv_guest_is_stopped_and_copied(deployment, toolstack):
+    _, source, target = deployment.hosts
+    guest = source.create_guest(1, toolstack, guest_type="pv", disk=True, mpi=False)
+    checksum = guest.run("head -c 4000000 /dev/urandom | tee /tmp/noise | md5sum").stdout
+    deployment.wait_until_ready(guests=1)
+    assert deployment.ask("migrate --force guest1 node3")["method"] == "stop_and_copy"
+    await_quiet(deployment)
+    assert (state_on(source, guest), state_on(target, guest)) == (None, "running")
+    assert guest.run("md5sum </tmp/noise").stdout == checksum
+
+
 def test_what_cannot_move_is_known_before_any_copy(deployment):
     node1, node2, node3 = deployment.hosts
-    node1.create_guest(1, guest_type="pv", mpi=False, wait=False)
     guest = node2.create_guest(2, disk=True, mpi=False)
-    deployment.wait_until_ready(guests=2)
+    deployment.wait_until_ready(guests=1)
 
     def refusal(arguments):
         result = deployment.lifeboat(f"migrate {arguments}", check=False)
         assert result.status == 1
         return result.stdout + result.stderr
 
-    assert "it is a PV guest" in refusal("guest1")
     node3.run(f"ln -sf $(readlink -f /dev/disk/by-id/virtio-guest3) {guest.disk_on_hosts}")
     assert "is not the guest's disk: it is (guest3)" in refusal("guest2 node3")
     node1.run("mv /var/lib/lab/vmlinux /var/lib/lab/elsewhere")

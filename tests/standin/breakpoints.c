@@ -4,8 +4,8 @@
  *
  * A test writes the point's name to `stop-at` in dom0d's state folder. The first worker to get
  * there removes that file, writes its pid to `stopped`, and stops itself. The points are
- * "before PHASE" and "after PHASE" is stored, "sending", "sending suspended", and
- * "begun", which is between libvirt's Begin and Perform.
+ * "before PHASE" and "after PHASE" is stored, "sending", "sending capped", "sending suspended",
+ * and "begun", which is between libvirt's Begin and Perform.
  */
 #include "common/files.h"
 #include "common/net.h"
@@ -62,14 +62,28 @@ bool __wrap_journal_store(const HostSettings *settings, const Wire__MoveRecord *
     return true;
 }
 
+/* The worker's own is busy on another thread. */
+static Hypervisor *observer(void)
+{
+    static Hypervisor *hypervisor;
+    if (!hypervisor)
+        hypervisor = hypervisor_open(sender_settings, NULL);
+    return hypervisor;
+}
+
 static bool guest_is_suspended(void)
 {
-    static Hypervisor *observer; /* the worker's own is busy on another thread */
-    if (!observer)
-        observer = hypervisor_open(sender_settings, NULL);
     Domain domain;
-    return hypervisor_find(observer, sender_order, &domain, NULL) &&
+    return hypervisor_find(observer(), sender_order, &domain, NULL) &&
            domain.state == WIRE__GUEST__STATE__SUSPENDED;
+}
+
+static bool guest_is_capped(void)
+{
+    Domain domain;
+    unsigned cap;
+    return hypervisor_find(observer(), sender_order, &domain, NULL) &&
+           hypervisor_get_cap(observer(), domain.domid, &cap, NULL) && cap > 0;
 }
 
 /* Only the shipper calls it from another file. */
@@ -77,6 +91,7 @@ bool __wrap_peer_write(Peer *peer, const void *data, size_t size, GError **error
 {
     if (sender_settings &&
         (is_wanted(sender_settings, "sending") ||
+         (is_wanted(sender_settings, "sending capped") && guest_is_capped()) ||
          (is_wanted(sender_settings, "sending suspended") && guest_is_suspended())))
         stop(sender_settings);
     return __real_peer_write(peer, data, size, error);

@@ -172,6 +172,13 @@ Wire__Inventory *hypervisor_inventory(Hypervisor *self, GError **error)
     return inventory;
 }
 
+bool hypervisor_free_memory(Hypervisor *self, uint64_t *mib, GError **error)
+{
+    g_autoptr(Wire__Inventory) inventory = hypervisor_inventory(self, error);
+    *mib = inventory ? inventory->free_memory_mib : 0;
+    return inventory != NULL;
+}
+
 bool hypervisor_find(Hypervisor *self, const Wire__MoveOrder *order, Domain *found, GError **error)
 {
     g_autoptr(json_t) domain = load(self, "xen/domains", order->guest_uuid);

@@ -36,12 +36,11 @@ def await_cap(host, guest):
     return until("a cap", lambda: host.domain(guest)["cap"] != OWN_CAP and host.domain(guest))
 
 
-@pytest.mark.parametrize("settings, method", [("", "stop"), ("longest_pause = 2.5;", "capped")])
-def test_a_busy_guest_is_restrained_and_its_busy_half_sent_once(site, start_move, settings, method):
-    source, target, guest = start_move(settings, busy=True)
-    assert (await_cap(source, guest)["cap"] == 1) == (method == "stop")
+def test_a_busy_guest_is_capped_and_its_busy_half_sent_once(site, start_move):
+    source, target, guest = start_move(busy=True)
+    assert await_cap(source, guest)["cap"] < OWN_CAP / 2
     move = ended_move(site)
-    assert move["outcome"] == "moved" and method in move["method"]
+    assert (move["outcome"], move["method"]) == ("moved", "capped")
     assert target.memory_of(guest) == guest.memory and target.domain(guest)["cap"] == OWN_CAP
     assert len(target.cable.traffic) < 1.05 * MEMORY_BYTES
 

@@ -30,8 +30,8 @@ static double real_pause(const World *world)
     return HANDOVER + copy_time(world) * world->busy_mib / world->used_mib;
 }
 
-static void play_move(Site *site, const Wire__Guest *guest, Host *source, Host *target,
-                      const World *world)
+static Move *play_move(Site *site, const Wire__Guest *guest, Host *source, Host *target,
+                       const World *world)
 {
     Move *move = add_move(site, guest, source, target, OUTCOME_UNDER_WAY, 0);
     move->bandwidth = world->limit_mib * MIB;
@@ -54,6 +54,7 @@ static void play_move(Site *site, const Wire__Guest *guest, Host *source, Host *
                     NOW + real_time(world) + world->held + cleaning_up);
     assert_true(move_review(move, site->settings, NOW));
     assert_true(estimate_learn(site->cluster, move, NOW));
+    return move;
 }
 
 static Estimate estimate(const Site *site, const Wire__Guest *guest, const Host *source,
@@ -130,6 +131,22 @@ static void the_longest_pause_is_passed_only_for_the_deadline(void **state G_GNU
     assert_true(hurried.pause > 15 && hurried.seconds < capped.seconds - 1);
 }
 
+static void a_guest_that_took_a_cap_is_expected_to_again(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Site) site = site_new("");
+    Host *one = add_host(site, "a", HEALTH_HEALTHY), *other = add_host(site, "b", HEALTH_HEALTHY);
+    const Wire__Guest *guest = add_guest(one, 1000, 1);
+    Move *move = play_move(site, guest, one, other, &(World){900, 450, 100, 0, 0});
+    move->progress.method = WIRE__METHOD__CAPPED;
+    move->progress.pause_seconds = 0.5;
+    assert_true(estimate_learn(site->cluster, move, NOW));
+
+    Estimate again = estimate(site, guest, other, one, 0);
+    assert_int_equal(again.method, WIRE__METHOD__CAPPED);
+    assert_near(again.seconds, move->lag + move->progress.seconds);
+    assert_near(again.pause, 0.5);
+}
+
 static void absurd_progress_teaches_nothing(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Site) site = site_new("");
@@ -174,6 +191,7 @@ int main(void)
         cmocka_unit_test(one_move_tells_the_next),
         cmocka_unit_test(a_link_is_known_by_its_pair_then_its_ends_then_the_cluster),
         cmocka_unit_test(the_longest_pause_is_passed_only_for_the_deadline),
+        cmocka_unit_test(a_guest_that_took_a_cap_is_expected_to_again),
         cmocka_unit_test(absurd_progress_teaches_nothing),
         cmocka_unit_test(what_is_learnt_outlasts_the_moves_record),
     };

@@ -34,6 +34,11 @@ bool peer_write(Peer *peer, const void *data, size_t size, GError **error G_GNUC
     return true;
 }
 
+bool peer_flush(Peer *peer G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
 bool peer_read(Peer *peer, void *data, size_t size, GError **error)
 {
     if (size > peer->bytes->len - peer->read) {
@@ -291,11 +296,12 @@ static void the_least_restraint_that_will_do_is_chosen(void **state G_GNUC_UNUSE
         double rate, gib, seconds_left;
         Wire__Method method;
     } cases[] = {
-        {20, 0.1, 0, WIRE__METHOD__LIVE},        /* little to send */
-        {0.2, 100, 0, WIRE__METHOD__LIVE},       /* each pass is a fifth of the last */
-        {5, 10, 0, WIRE__METHOD__STOP_AND_COPY}, /* a short pause */
-        {5, 50, 0, WIRE__METHOD__CAPPED},         {5, 50, 600, WIRE__METHOD__CAPPED},
-        {5, 50, 60, WIRE__METHOD__STOP_AND_COPY}, /* no time to be gentle */
+        {20, 0.1, 0, WIRE__METHOD__LIVE},          /* little to send */
+        {0.2, 100, 0, WIRE__METHOD__LIVE},         /* each pass is a fifth of the last */
+        {5, 10, 0, WIRE__METHOD__CAPPED},          /* though the pause would be short */
+        {5, 50, 600, WIRE__METHOD__CAPPED},        /* there is time */
+        {200, 20, 0, WIRE__METHOD__STOP_AND_COPY}, /* no cap is low enough */
+        {5, 50, 60, WIRE__METHOD__STOP_AND_COPY},  /* no time to be gentle */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Prospect prospect = prospect_of(cases[i].rate, cases[i].gib);

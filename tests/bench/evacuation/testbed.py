@@ -7,7 +7,7 @@ from lab.cluster import Lab
 from lab.controller import NativeController
 from lab.deployment import Deployment
 from lab.guest import Guest
-from lab.host import Toolstack
+from lab.host import GUEST_CPU, Toolstack
 from lab.waiting import concurrently
 
 from .subject import MEMORY_MIB, Subject
@@ -31,13 +31,14 @@ class Testbed:
         stock.enable(lab)
         self.controller = NativeController(lab.folder / "controller", lab.namespace, build)
         node1, node2, node3 = lab.hosts
+        concurrently(lambda host: host.pin_dom0(), lab.hosts)
 
         def create(number: int) -> Guest:
             if number in (1, 4):
-                return node1.create_guest(number, disk=True, autostart=False)
+                return node1.create_guest(number, disk=True, autostart=False, cpus=GUEST_CPU)
             return lab.hosts[number - 1].create_guest(
                 number, "xl" if number == 2 else "libvirt", disk=True, autostart=False,
-                memory_mib=MEMORY_MIB)
+                cpus=GUEST_CPU, memory_mib=MEMORY_MIB)
         guest1, guest2, guest3, guest4 = concurrently(create, range(1, GUESTS + 1))
         self.deployment = Deployment(lab.hosts, SETTINGS, interval=SENSOR_INTERVAL,
                                      native=self.controller)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lab import stock
+from lab import health, stock
 from lab.deployment import Deployment
 from lab.guest import Guest
 from lab.host import Host, Toolstack
@@ -38,7 +38,7 @@ def _carry_definition(_: Deployment, subject: Subject) -> None:
 
 
 def _repair_source(deployment: Deployment, subject: Subject) -> None:
-    staging.repair(deployment, subject.other_host)
+    health.repair(deployment, subject.other_host)
 
 
 @dataclass(frozen=True)
