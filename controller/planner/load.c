@@ -20,11 +20,11 @@ static bool is_unseen_arrival(const Move *move)
 
 static void count_arrival(Load *load, const Move *move)
 {
-    /* A guest takes its memory bit by bit, so all of it stays set aside until the copy is whole.
-     * A stage that has come to its hold has taken all but what is left to send. */
-    uint64_t to_come = move->was_held ? (move->progress.left_bytes >> 20) + 1 : G_MAXUINT64;
-    if (host_find_guest(move->target.host, move->guest))
-        load->free_memory_mib -= MIN(to_come, move->guest->memory_mib);
+    /* A guest takes its memory bit by bit, and the rest stays set aside. */
+    const Wire__Guest *copy = host_find_guest(move->target.host, move->guest);
+    uint64_t needed = move->guest->memory_mib;
+    if (copy)
+        load->free_memory_mib -= needed - MIN(copy->held_mib, needed);
     else
         load_reserve(load, move->guest, move->cpus);
 }

@@ -9,6 +9,7 @@ struct Conveyor {
     ParcelStep *prepare;
     ParcelStep *deliver;
     void *data;
+    int threads;
     GThreadPool *pool; /* NULL with one core */
     Parcel *ring;
     size_t size;
@@ -53,7 +54,7 @@ Conveyor *conveyor_new(ParcelStep *prepare, ParcelStep *deliver, void *data)
 {
     int threads = MIN((int)g_get_num_processors() - 1, MOST_THREADS);
     Conveyor *conveyor = g_new(Conveyor, 1);
-    *conveyor = (Conveyor){prepare, deliver, data, .size = threads ? 2 * threads + 2 : 1};
+    *conveyor = (Conveyor){prepare, deliver, data, threads, .size = threads ? 2 * threads + 2 : 1};
     conveyor->ring = g_new(Parcel, conveyor->size);
     g_mutex_init(&conveyor->lock);
     g_cond_init(&conveyor->moved);
@@ -75,7 +76,7 @@ void conveyor_free(Conveyor *conveyor)
 
 int conveyor_threads(const Conveyor *conveyor)
 {
-    return conveyor->pool ? g_thread_pool_get_max_threads(conveyor->pool) : 1;
+    return MAX(conveyor->threads, 1);
 }
 
 Parcel *conveyor_next(Conveyor *conveyor)

@@ -91,7 +91,7 @@ static Wire__Offer *examine(Hypervisor *xen, const libxl_dominfo *domain,
     wire_set_string(&guest->name, name);
     guest->uuid = xen_uuid_text(&domain->uuid);
     guest->state = xen_domain_state(domain);
-    guest->memory_mib = domain->current_memkb / KIB_PER_MIB;
+    guest->memory_mib = guest->held_mib = domain->current_memkb / KIB_PER_MIB;
     guest->vcpus = MAX(domain->vcpu_online, 1);
     if (xen_has_userdata(xen, domain->domid, "libvirt-xml"))
         guest->toolstack = WIRE__TOOLSTACK__LIBVIRT;
@@ -137,6 +137,7 @@ static Wire__Guest *describe_guest(Hypervisor *xen, const libxl_dominfo *domain,
     if (known && (known->state == WIRE__GUEST__STATE__RUNNING || known->state == state)) {
         Wire__Guest *guest = wire_copy(known);
         guest->state = state;
+        guest->held_mib = domain->current_memkb / KIB_PER_MIB;
         return guest;
     }
 
@@ -211,9 +212,12 @@ static void add_capacity(Hypervisor *xen, const libxl_physinfo *host, Wire__Inve
 
 Wire__Inventory *hypervisor_inventory(Hypervisor *xen, GError **error)
 {
-    g_auto(libxl_physinfo) host;
-    g_autoptr(GArray) domains = read_host(xen, &host, error) ? xen_list_domains(xen, error) : NULL;
+    /* In this order, memory that an arriving guest takes in between is not counted as free. */
+    g_autoptr(GArray) domains = xen_list_domains(xen, error);
     if (!domains)
+        return NULL;
+    g_auto(libxl_physinfo) host;
+    if (!read_host(xen, &host, error))
         return NULL;
     if (monotonic_seconds() > xen->known_since + KNOWN_GUEST_SECONDS) {
         g_hash_table_remove_all(xen->known_guests);

@@ -129,7 +129,7 @@ static Wire__Guest *read_guest(Hypervisor *self, const json_t *domain)
     wire_set_string(&guest->obstacle, json_text(domain, "obstacle"));
     guest->state = state_of(domain);
     guest->must_stop = json_flag(domain, "must_stop");
-    guest->memory_mib = json_figure(domain, "memory_mib");
+    guest->memory_mib = guest->held_mib = json_figure(domain, "memory_mib");
     guest->vcpus = json_figure(domain, "vcpus");
     read_numbers(domain, "pinned_cpus", &guest->pinned_cpus, &guest->n_pinned_cpus);
     read_texts(domain, "bridges", &guest->bridges, &guest->n_bridges);

@@ -145,12 +145,13 @@ static void a_real_move_takes_a_stages_link_and_room(void **state G_GNUC_UNUSED)
     assert_goes_to(scene.site, urgent, scene.spare);
 }
 
-static void a_held_copy_is_not_counted_twice(void **state G_GNUC_UNUSED)
+static void memory_that_a_copy_holds_is_not_counted_twice(void **state G_GNUC_UNUSED)
 {
     g_auto(Scene) scene = scene_of("");
-    stage_guest(&scene, true, 1)->progress.left_bytes = 20 << 20;
-    WIRE_APPEND(scene.spare->inventory, guests, wire_copy(scene.guest));
-    scene.spare->inventory->free_memory_mib -= 4980;
+    stage_guest(&scene, true, 1);
+    Wire__Guest *copy = wire_copy(scene.guest);
+    WIRE_APPEND(scene.spare->inventory, guests, copy);
+    scene.spare->inventory->free_memory_mib -= copy->held_mib = 3000;
     Wire__Guest *second = add_guest(scene.sick, 2990, 1);
     assert_int_equal(plan_for(scene.site, second)->decision, DECISION_STAGE);
     second->memory_mib = 3010;
@@ -342,7 +343,7 @@ int main(void)
         cmocka_unit_test(a_stage_is_dropped_when_it_no_longer_serves),
         cmocka_unit_test(stages_do_not_loop_and_cost_a_real_move_nothing),
         cmocka_unit_test(a_real_move_takes_a_stages_link_and_room),
-        cmocka_unit_test(a_held_copy_is_not_counted_twice),
+        cmocka_unit_test(memory_that_a_copy_holds_is_not_counted_twice),
         cmocka_unit_test(intent_is_stored_before_it_is_sent),
         cmocka_unit_test(an_admins_cancel_stands_until_there_is_news),
         cmocka_unit_test(no_story_overfills_a_host_or_breaks_a_limit),
