@@ -3,7 +3,7 @@
 # make test        unit tests, system tests and the main job
 # make test-lab    every test on real Xen
 # make test-faults the long fault campaigns
-# make bench-NAME  a benchmark beside its peers: predictor (see docs/performance.md)
+# make bench-NAME  a benchmark beside its peers: predictor or evacuation (see docs/performance.md)
 # make lint        formatters, linters and the compiler's warnings
 
 BUILD ?= build
