@@ -71,4 +71,6 @@ class Testbed:
 
     def finish_jobs(self) -> bool:
         """Say whether both jobs end with the right result."""
-        return all([self.wake(toolstack).finish() for toolstack in self.subjects])
+        for subject in self.subjects.values():
+            subject.thaw()
+        return all([subject.finish() for subject in self.subjects.values()])
