@@ -85,6 +85,7 @@ typedef struct {
     /* On the source. */
     Wire__Offer *(*describe)(Hypervisor *hypervisor, const Wire__MoveRecord *move, GError **error);
     ToolstackAction *disable_autostart;
+    bool locks_guest; /* against any other change, from start_sending on */
     int (*start_sending)(Hypervisor *hypervisor, const Wire__MoveRecord *move, bool live,
                          char **cookie, GError **error);
     ToolstackAction *finish_sending; /* leaves the guest suspended */

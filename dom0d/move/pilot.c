@@ -130,10 +130,11 @@ static bool check_pause(Pilot *pilot, GError **error)
     return fail(error, "it rewrites its memory so fast that it would pause for over %s", longest);
 }
 
+/* Where it can, a guest keeps its autostart while it is only staged. */
 static bool commit(Pilot *pilot, GError **error)
 {
     pilot->committed = true;
-    return worker_disable_autostart(pilot->worker, error);
+    return pilot->worker->toolstack->locks_guest || worker_disable_autostart(pilot->worker, error);
 }
 
 static bool send_batch(Pilot *pilot, Outbound *outbound, const Batch *batch, GError **error)

@@ -101,6 +101,8 @@ static bool send_memory(Worker *worker, GError **error)
         worker->record->disowned = true; /* we have not touched it, and someone else may have */
         return false;
     }
+    if (worker->toolstack->locks_guest && !worker_disable_autostart(worker, error))
+        return false;
     if (!live) {
         worker->progress.method = WIRE__METHOD__STOP_AND_COPY;
         worker_note_stop(worker);

@@ -354,6 +354,7 @@ static bool boot(Hypervisor *xen, const Wire__MoveRecord *move, GError **error)
 const Toolstack libvirt_toolstack = {
     .describe = describe,
     .disable_autostart = disable_autostart,
+    .locks_guest = true,
     .start_sending = start_sending,
     .finish_sending = xen_finish_transfer,
     .revive = revive,

@@ -150,17 +150,17 @@ def move(scene):
 
 
 def test_no_script_runs_in_the_pause_and_the_guest_keeps_their_names(scene):
-    """Only the script `block` needs `stat`."""
-    spy = "/usr/local/bin/stat"
-    scene.target.write(spy, '#!/bin/sh\ntouch /tmp/ran\nexec /usr/bin/stat "$@"\n', mode=0o755)
+    """Every packaged script begins by opening their log."""
+    log = "/var/log/xen/xen-hotplug.log"
+    scene.target.run(f"rm -f {log}")
     move(scene)
     scene.check_end(moved=True)
-    assert "ran" not in scene.source.run("ls /tmp").stdout.split()
+    assert scene.source.run(f"test -e {log}", check=False).status == 1
     scripts = scene.source.run("xenstore-ls -f /local/domain/0/backend | grep /script").stdout
     assert "/etc/xen/scripts/block" in scripts and "/etc/xen/scripts/vif-bridge" in scripts
     scene.guest.reboot()
-    scene.source.run(f"rm {spy} /tmp/ran")
     scene.plant_secret()
+    assert scene.source.run(f"test -e {log}", check=False).status == 0
 
 
 def test_a_hook_of_the_site_still_runs(scene):
