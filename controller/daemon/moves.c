@@ -78,6 +78,7 @@ Move *moves_begin(Controller *controller, Host *source, const Placement *placeme
         move = add_move(controller, source, placement);
     move->cause = cause;
     move->bandwidth = placement->bandwidth;
+    move->may_pause_long = placement->may_pause_long;
     move->estimate = placement->estimate;
     moves_save(controller, move);
     controller_event(controller, WIRE__SEVERITY__INFO, staging ? "stage_started" : "move_started",

@@ -144,7 +144,7 @@ static void write_terms(Wire__MoveOrder *order, const Move *move, double now)
     order->intent = move->told_intent;
     /* Any other guest begins live: the source sees its writes, of which we know only the past. */
     order->method = move->guest->must_stop ? WIRE__METHOD__STOP_AND_COPY : WIRE__METHOD__LIVE;
-    order->longest_pause = profile->longest_pause;
+    order->longest_pause = move->may_pause_long ? 0 : profile->longest_pause;
     order->seconds_left = isfinite(left) ? left : 0;
     order->stage_seconds = profile->stage_time;
     order->bandwidth = move->bandwidth;

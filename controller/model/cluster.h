@@ -108,10 +108,11 @@ typedef struct {
     Outcome outcome;
 
     Wire__Intent intent;
-    bool staged;      /* it began as a stage */
-    double bandwidth; /* bytes a second; 0 for no limit */
-    Hold veto;        /* the admin who cancelled it */
-    char *dropped;    /* why it was cancelled */
+    bool staged;         /* it began as a stage */
+    double bandwidth;    /* bytes a second; 0 for no limit */
+    bool may_pause_long; /* it is forced, or the host is about to fail */
+    Hold veto;           /* the admin who cancelled it */
+    char *dropped;       /* why it was cancelled */
     Estimate estimate;
 
     Wire__Progress progress; /* a host that cannot steer gives copied_bytes only */

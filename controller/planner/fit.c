@@ -38,7 +38,7 @@ bool host_takes_guests(const Host *target, GError **error)
         return fail(error, "it is %s", health_names[target->health]);
     if (!target->inventory)
         return fail(error, "its hypervisor does not answer");
-    return target->judged || fail(error, "it has only just joined");
+    return target->judged || fail(error, "it has only just joined or been repaired");
 }
 
 static bool has_text(char **list, size_t count, const char *text)

@@ -163,6 +163,7 @@ Placement *placement_new(Planning *planning, const Request *request, const Wire_
     Placement *placement = g_new0(Placement, 1);
     placement->guest = guest;
     placement->bandwidth = request->bandwidth;
+    placement->may_pause_long = request->may_pause_long;
     placement->refusals = g_array_new(false, false, sizeof(Refusal));
     g_array_set_clear_func(placement->refusals, refusal_clear);
 

@@ -28,10 +28,11 @@ typedef struct {
 typedef struct {
     const Wire__Guest *guest;
     Decision decision;
-    Host *target;      /* NULL if stuck or unstaged */
-    Move *stage;       /* that is finished in place of a fresh move, or NULL */
-    GArray *cpus;      /* for Move.cpus */
-    double bandwidth;  /* for Move.bandwidth */
+    Host *target;     /* NULL if stuck or unstaged */
+    Move *stage;      /* that is finished in place of a fresh move, or NULL */
+    GArray *cpus;     /* for Move.cpus */
+    double bandwidth; /* for Move.bandwidth */
+    bool may_pause_long;
     Estimate estimate; /* if there is a target */
     bool too_late;     /* the host is likely to fail before the guest has left */
     bool awaits_stage; /* it waits only until a stage has been let go */

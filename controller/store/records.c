@@ -190,6 +190,7 @@ static json_t *record_of_terms(const Move *move)
         {"finish_ordered", json_real(move->finish_ordered)},
         {"must_stop", json_boolean(move->guest->must_stop)},
         {"bandwidth", json_real(move->bandwidth)},
+        {"may_pause_long", json_boolean(move->may_pause_long)},
         {"veto", record_of_hold(&move->veto)},
         {"dropped", json_string_or_null(move->dropped)},
         {"estimate", record_of_estimate(&move->estimate)},
@@ -205,6 +206,7 @@ static void restore_terms(Move *move, const json_t *record, double now)
     move->finish_ordered = time_of(record, "finish_ordered", now);
     move->guest->must_stop = json_flag(record, "must_stop");
     move->bandwidth = json_figure(record, "bandwidth");
+    move->may_pause_long = json_flag(record, "may_pause_long");
     restore_hold(&move->veto, json_object_get(record, "veto"), now);
     move->dropped = g_strdup(json_text(record, "dropped"));
     move->estimate = (Estimate){

@@ -24,11 +24,10 @@ def restore_readings(host: Host) -> None:
 
 def repair(deployment: Deployment, host: Host) -> None:
     def healthy() -> bool:
-        health = next(str(each["health"]) for each in deployment.ask("hosts")["hosts"]
-                      if each["name"] == host.name)
+        seen = next(each for each in deployment.ask("hosts")["hosts"] if each["name"] == host.name)
         # A reading from before the host cooled may undo a repair.
-        if health == "failing":
+        if seen["health"] == "failing":
             deployment.lifeboat(f"repaired {host.name}", check=False)
-        return health == "healthy"
+        return bool(seen["health"] == "healthy" and seen["judged"])
     restore_readings(host)
     wait_for(f"{host} to be healthy again", healthy, REPAIR_TIMEOUT, pause=3)

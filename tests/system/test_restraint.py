@@ -63,10 +63,11 @@ def test_a_cap_is_undone_whatever_ends_the_move(site, start_move, blow):
     assert blow == "reboot" or source.state_of(guest) == "running"
 
 
-def test_with_no_caps_a_move_gives_up_rather_than_pause_too_long(site, start_move):
+def test_with_no_caps_a_move_gives_up_rather_than_pause_too_long_unless_forced(site, start_move):
     source, _, guest = start_move("longest_pause = 2.5;", broken=["cap"], busy=True)
     assert "would pause for over" in ended_move(site)["reason"]
     assert source.state_of(guest) == "running"
+    assert site.ask("migrate", "--force", "guest", "target")["outcome"] == "moved"
 
 
 def test_a_guest_that_cannot_move_live_is_stopped_and_copied(site, start_move):
