@@ -12,6 +12,8 @@ from .ssh_pipe import SshPipe
 
 BYTES = 2 << 30
 TARGET = 2
+# A transfer lasts a second or two, so one hiccup of the machine spoils it.
+TRANSFERS_A_RUN = 3
 
 
 def measure(build: Path, runs: int) -> Figures:
@@ -20,7 +22,7 @@ def measure(build: Path, runs: int) -> Figures:
     with scratch_folder("lifeboat-relay-") as folder, SshPipe(folder / "ssh") as pipe:
         for order in (["init"], ["enrol", "source", "target"]):
             subprocess.check_output([build / "lifeboat", *order, "-d", folder])
-        for _ in range(runs):
+        for _ in range(TRANSFERS_A_RUN * runs):
             pumped = subprocess.check_output([build / "bench" / "relay-pump", folder, str(BYTES)])
             rates["lifeboat"].append(_gbit(float(pumped)))
             rates["ssh"].append(_gbit(pipe.seconds_to_send(BYTES)))
