@@ -198,6 +198,7 @@ char *describe_finding(const HostModel *model, const Finding *finding, double no
     if (finding->what == FOUND_NOTHING)
         return NULL;
     const Sensor *sensor = finding->sensor;
+    g_assert(sensor || finding->what == FOUND_EVENT || finding->what == FOUND_ERRORS);
     GString *text = g_string_new(sensor ? NULL : "the BMC");
     if (sensor)
         append_name(text, model, sensor);

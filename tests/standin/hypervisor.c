@@ -440,7 +440,7 @@ Watch *watch_open(Hypervisor *self, const Wire__MoveRecord *move, GError **error
     uint64_t pages = lseek(memory, 0, SEEK_END) / XEN_PAGE_BYTES;
     Watch watch = {self,
                    load(self, "xen/domains", move->order->guest_uuid),
-                   {pages, pages, BATCH * XEN_PAGE_BYTES * UINT64_C(2)},
+                   {pages, pages, UINT64_C(2) * BATCH * XEN_PAGE_BYTES},
                    {g_malloc0(pages / 8 + 1), pages}};
     return g_memdup2(&watch, sizeof watch);
 }

@@ -113,7 +113,7 @@ static inline bool stream_restore(int stream, GByteArray *memory)
     while (well && (well = stream_get(stream, &header, sizeof header)) &&
            header.type != XEN_RECORD_END) {
         size_t size = ((size_t)header.length + 7) / 8 * 8;
-        g_autofree PagesRecord *record = g_malloc(sizeof *record + size);
+        g_autofree PagesRecord *record = g_malloc0(sizeof *record + size);
         record->header = header;
         well = stream_get(stream, &record->count, size) &&
                (header.type != XEN_RECORD_PAGES || restore_batch(record, memory));

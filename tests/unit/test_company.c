@@ -15,7 +15,7 @@ static Farm *racked_farm(double interval, unsigned seed, bool has_inlets)
         farm->machines[i].offset[INLET] = has_inlets ? 0 : NAN;
         farm->machines[i].gain[CPU1] = farm_random(farm, 0.85, 1.05);
     }
-    farm_run_within(farm, DAY / 2, HEALTH_HEALTHY);
+    farm_run_within(farm, DAY / 2.0, HEALTH_HEALTHY);
     return farm;
 }
 

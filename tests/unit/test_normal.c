@@ -158,7 +158,7 @@ static void stuck_junk_and_absent_readings_move_nothing(G_GNUC_UNUSED void **sta
     for (unsigned seed = 0; seed < 60; seed++) {
         g_autoptr(Farm) farm = farm_new(1, seed % 2 ? 60 : 300, seed);
         Machine *machine = farm->machines;
-        farm_run(farm, DAY / 2);
+        farm_run(farm, DAY / 2.0);
         for (int spell = 0; spell < 6; spell++) {
             int part = g_rand_int_range(farm->random, 0, N_PARTS);
             int how = g_rand_int_range(farm->random, 0, 6);
