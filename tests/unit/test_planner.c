@@ -41,7 +41,7 @@ static void each_refusal_gives_its_true_reason(void **state G_GNUC_UNUSED)
         "it is suspect",
         "it is silent",
         "it is held by admin",
-        "it has only just joined",
+        "it has only just joined or been repaired",
         "it does not run xl",
         "it cannot run pvh guests",
         "its Xen 4.14 is older than 4.17",
