@@ -275,7 +275,9 @@ static void *save(void *data)
     g_assert_true(g_file_get_contents(path, (char **)&memory, &size, NULL));
     uint64_t pages = size / XEN_PAGE_BYTES;
 
-    bool well = stream_begin(stream, XEN_GUEST_HVM), rewriting = self->live, busy = false;
+    bool well = (self->live || change_state(self, self->move, "suspended")) &&
+                stream_begin(stream, XEN_GUEST_HVM);
+    bool rewriting = self->live, busy = false;
     for (int pass = 1; well && rewriting && pass <= LIVE_PASSES; pass++) {
         well = stream_put_range(stream, memory, pages, pass == 1 ? 0 : pages / 2, pages, BATCH);
         g_autoptr(json_t) domain = load(self, "xen/domains", self->move->order->guest_uuid);
@@ -284,7 +286,8 @@ static void *save(void *data)
     }
     uint64_t again = busy && !rewriting ? pages - 1 : pages / 2;
     return GINT_TO_POINTER(
-        well && change_state(self, self->move, "suspended") && works(self, "save", NULL) &&
+        well && (!self->live || change_state(self, self->move, "suspended")) &&
+        works(self, "save", NULL) &&
         stream_put_range(stream, memory, pages, self->live ? again : 0, pages, BATCH) &&
         stream_end(stream));
 }

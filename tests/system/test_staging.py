@@ -131,7 +131,7 @@ def test_a_cancelled_rescue_waits_for_an_admin(site, start):
     scene = start("bandwidth = 2;")
     scene.heat(HOT)
     until("progress", lambda: any(move["percent"] > 0 for move in site.moves()))
-    assert " Mbit/s, about " in site.lifeboat("moves").stdout
+    until("its rate", lambda: " Mbit/s, about " in site.lifeboat("moves").stdout)
     assert "guest1 stays on node1" in site.lifeboat("cancel", "guest1").stdout
     scene.assert_guest_is_on(scene.node)
     until("the warning", lambda: "cancelled its move" in "".join(site.events("guest_stuck")))
